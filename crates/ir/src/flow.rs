@@ -1,0 +1,351 @@
+//! Flows: graphs of operators over rows.
+//!
+//! Every port has an order of rows, which is the order of the source tool. A writer pays for it only where
+//! [`crate::passes::plan`] finds that something observes it.
+
+use crate::{Col, Content, Expr, Field, File, Layout, Name, Script, Stmt, TextSource};
+
+/// Operators in the order in which the source tool reaches them, so each comes after its inputs.
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    pub ops: Vec<Op>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Op {
+    /// The component that this comes from. One component may give several operators.
+    pub component: Name,
+    pub kind: OpKind,
+    pub inputs: Vec<Port>,
+    pub outputs: Vec<Port>,
+}
+
+/// The rows that leave an operator. Any number of operators may read them.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub id: u32,
+    /// What a person would call these rows.
+    pub name: Name,
+    pub columns: Vec<Col>,
+    /// Whether the rows have further columns that are not known until the job runs.
+    pub open: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum OpKind {
+    /// Gives the rows, and as a second output the bad rows if they are rejected.
+    Read(Read),
+    /// The rows, in the output's column order, repeated `times`.
+    Values {
+        rows: Vec<Vec<Expr>>,
+        times: Expr,
+    },
+    Map(Map),
+    /// Inputs: the rows, then the reference rows.
+    Lookup(Lookup),
+    RangeLookup(RangeLookup),
+    /// Stable.
+    Sort(Vec<SortKey>),
+    Aggregate(Aggregate),
+    /// Outputs: the first row of each key, then the others. Null keys are equal.
+    Deduplicate {
+        keys: Vec<Expr>,
+        only_second: bool,
+    },
+    /// Adds each row's position, from 1.
+    Number(Col),
+    /// One row for each item of the list.
+    Explode {
+        list: Expr,
+        item: Col,
+    },
+    /// One input after the other, unless they are `interleaved`: then they are outputs of one map, and take turns
+    /// for each of its rows. Each of the `sources` lists an input's values in the output's column order.
+    Union {
+        sources: Vec<Vec<Expr>>,
+        interleaved: bool,
+    },
+    Write(Write),
+    /// Prints the rows on the console.
+    Log(Log),
+    /// Runs a script, with its effects, for one row after the other.
+    Each(Script),
+    /// Adds the rows to a [`Source::Store`], under the columns' names.
+    Store {
+        name: Name,
+    },
+    /// Sets a job variable to the number of rows in all inputs.
+    Count {
+        key: Name,
+    },
+    /// The rows go nowhere, but a local run can ask for them.
+    End,
+    /// Stands for a component that was not converted.
+    Placeholder,
+}
+
+#[derive(Clone, Debug)]
+pub struct Read {
+    pub source: Source,
+    pub fields: Vec<Field>,
+    pub on_error: OnError,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Text(TextSource),
+    /// One row for each node that `rows` selects. Both it and the `fields` are JSONPath.
+    Json {
+        file: File,
+        rows: Expr,
+        fields: Vec<Expr>,
+        missing_ok: bool,
+    },
+    /// Rows that earlier flows of this run have kept. Fields bind by name.
+    Store {
+        name: Name,
+    },
+}
+
+/// What a row that fails does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum OnError {
+    Fail,
+    Drop,
+    /// It goes to the operator's last output, with the reason in this column.
+    Reject(Col),
+}
+
+/// For each row: runs the script, then offers the row to each output in turn.
+///
+/// A filter, a route and a projection are all maps.
+#[derive(Clone, Debug)]
+pub struct Map {
+    pub script: Script,
+    /// One for each output but that of rejected rows, which has the input's columns.
+    pub outputs: Vec<Output>,
+    pub on_error: OnError,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub when: Expr,
+    /// In the port's column order. Evaluated only where `when` holds.
+    pub values: Vec<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    /// Pairs of an expression on the row and one on the reference row. With none, every reference row matches.
+    pub keys: Vec<(Expr, Expr)>,
+    pub null_keys_match: bool,
+    /// Rows for which this is false match nothing.
+    pub when: Expr,
+    pub keep: Keep,
+    /// The new columns, each with the reference column that it copies. Null when nothing matches.
+    pub take: Vec<(Col, Col)>,
+    /// Says whether a row found a match. Without it, rows that find none are dropped.
+    pub matched: Option<Col>,
+}
+
+/// Which of several matching reference rows count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Keep {
+    First,
+    Last,
+    All,
+}
+
+/// A binary search among ranges that are sorted by their bounds: of ranges that overlap, the first met wins.
+#[derive(Clone, Debug)]
+pub struct RangeLookup {
+    pub value: Col,
+    /// Each bound with whether it belongs to the range. A null bound is open.
+    pub low: (Col, bool),
+    pub high: (Col, bool),
+    /// The new column, and the reference column that it copies.
+    pub take: (Col, Col),
+}
+
+#[derive(Clone, Debug)]
+pub struct SortKey {
+    pub key: Expr,
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+/// One row for each group, with the keys and then the measures. No rows give no group. Null keys are equal.
+#[derive(Clone, Debug)]
+pub struct Aggregate {
+    pub keys: Vec<Col>,
+    pub grouping: Grouping,
+    pub measures: Vec<Measure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grouping {
+    /// Runs of neighbouring rows with equal keys, in their order.
+    Adjacent,
+    /// All rows with equal keys. The source tool gives the groups in an order of its own, such as that of a hash
+    /// table; here they come in the order of their first rows.
+    Unordered,
+}
+
+#[derive(Clone, Debug)]
+pub struct Measure {
+    pub column: Col,
+    pub function: Reduction,
+    pub argument: Expr,
+}
+
+/// Those that do not say otherwise skip nulls, and give null when there is nothing else.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reduction {
+    /// As an `Int64`; 0 when there is nothing else.
+    Count,
+    CountDistinct {
+        null_is_a_value: bool,
+    },
+    /// Integers give an `Int64` and floats a `Float64`. Decimals are exact.
+    Sum,
+    Min,
+    Max,
+    First {
+        skip_nulls: bool,
+    },
+    Last {
+        skip_nulls: bool,
+    },
+    SampleDeviation,
+    /// Whether a null comes after a value.
+    NullAfterValue,
+    /// The texts in row order; empty when there are none.
+    Join {
+        separator: Expr,
+        distinct: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Write {
+    pub file: File,
+    pub layout: Layout,
+    pub fields: Vec<Field>,
+    pub row_separator: Expr,
+    /// Written only to a file that is empty.
+    pub header: bool,
+    pub existing: Existing,
+    pub create_folder: bool,
+    pub delete_if_empty: bool,
+}
+
+/// What becomes of a file that is there already.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Existing {
+    Replace,
+    Append,
+    Fail,
+}
+
+#[derive(Clone, Debug)]
+pub struct Log {
+    pub fields: Vec<Field>,
+    pub style: LogStyle,
+}
+
+#[derive(Clone, Debug)]
+pub enum LogStyle {
+    /// A line for each row, as it passes.
+    Lines { separator: Expr, prefix: Name, header: bool, show_names: bool },
+    /// One table, after the last row.
+    Table { title: Name },
+    /// A table of names and values for each row, as it passes.
+    Cards { title: Name },
+}
+
+impl Op {
+    pub fn script(&self) -> Option<&Script> {
+        match &self.kind {
+            OpKind::Map(Map { script, .. }) | OpKind::Each(script) => Some(script),
+            _ => None,
+        }
+    }
+
+    /// Whether no row leaves before the last has arrived.
+    pub fn is_blocking(&self) -> bool {
+        matches!(self.kind, OpKind::Sort(_) | OpKind::Aggregate(Aggregate { grouping: Grouping::Unordered, .. }))
+    }
+
+    /// The operator's own expressions, without those in the statements of its script.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        let state = self.script().into_iter().flat_map(|script| &script.state).map(|(_, first)| first);
+        let mut all: Vec<&Expr> = state.collect();
+        match &self.kind {
+            OpKind::Read(read) => match &read.source {
+                Source::Text(TextSource { content: Content::File(file), .. }) | Source::Json { file, .. } => {
+                    all.push(&file.path);
+                }
+                Source::Text(_) | Source::Store { .. } => {}
+            },
+            OpKind::Values { rows, times } => all.extend(rows.iter().flatten().chain([times])),
+            OpKind::Map(map) => {
+                all.extend(map.outputs.iter().flat_map(|out| [&out.when].into_iter().chain(&out.values)))
+            }
+            OpKind::Lookup(lookup) => {
+                all.extend(lookup.keys.iter().flat_map(|(row, reference)| [row, reference]).chain([&lookup.when]));
+            }
+            OpKind::Sort(keys) => all.extend(keys.iter().map(|key| &key.key)),
+            OpKind::Aggregate(aggregate) => all.extend(aggregate.measures.iter().map(|measure| &measure.argument)),
+            OpKind::Deduplicate { keys, .. } => all.extend(keys),
+            OpKind::Explode { list, .. } => all.push(list),
+            OpKind::Union { sources, .. } => all.extend(sources.iter().flatten()),
+            OpKind::Write(write) => all.push(&write.file.path),
+            OpKind::RangeLookup(_)
+            | OpKind::Number(_)
+            | OpKind::Log(_)
+            | OpKind::Each(_)
+            | OpKind::Store { .. }
+            | OpKind::Count { .. }
+            | OpKind::End
+            | OpKind::Placeholder => {}
+        }
+        all
+    }
+
+    /// The operator's expressions and those of its script.
+    pub fn all_exprs(&self) -> Vec<&Expr> {
+        let mut all = self.exprs();
+        if let Some(script) = self.script() {
+            Stmt::walk_exprs(&script.body, &mut |expr| all.push(expr));
+        }
+        all
+    }
+
+    /// The input columns that the operator names outside its expressions.
+    pub fn named_columns(&self) -> Vec<&Col> {
+        match &self.kind {
+            OpKind::Lookup(lookup) => lookup.take.iter().map(|(_, from)| from).collect(),
+            OpKind::RangeLookup(range) => vec![&range.value, &range.low.0, &range.high.0, &range.take.1],
+            OpKind::Aggregate(aggregate) => aggregate.keys.iter().collect(),
+            OpKind::Write(Write { fields, .. }) | OpKind::Log(Log { fields, .. }) => {
+                fields.iter().map(|field| &field.column).collect()
+            }
+            OpKind::Store { .. } | OpKind::End | OpKind::Placeholder => {
+                self.inputs.iter().flat_map(|port| &port.columns).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether a row can fail the job here.
+    pub fn can_fail(&self) -> bool {
+        match &self.kind {
+            OpKind::Read(read) => read.on_error == OnError::Fail,
+            OpKind::Map(map) if map.on_error != OnError::Fail => false,
+            _ => {
+                self.all_exprs().iter().any(|expr| expr.fallible())
+                    || self.script().is_some_and(|script| Stmt::any(&script.body, |stmt| matches!(stmt, Stmt::Fail(_))))
+            }
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Analyses and rewrites that more than one target needs.
+
+pub mod failure;
+pub mod fold;
+pub mod hazards;
+pub mod plan;

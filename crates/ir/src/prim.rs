@@ -1,0 +1,225 @@
+//! The primitives, of which all expressions and all function libraries are built.
+//!
+//! No primitive but [`Prim::Require`] fails a row. One that has no answer gives null, and a reader that wants the
+//! failure wraps it in `Require`. That makes every failure a value: see [`crate::passes::failure`].
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Comparison {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Comparison::Eq => "==",
+            Comparison::Ne => "!=",
+            Comparison::Lt => "<",
+            Comparison::Le => "<=",
+            Comparison::Gt => ">",
+            Comparison::Ge => ">=",
+        }
+    }
+
+    pub fn from_symbol(symbol: &str) -> Option<Comparison> {
+        use Comparison::*;
+        [Eq, Ne, Lt, Le, Gt, Ge].into_iter().find(|comparison| comparison.symbol() == symbol)
+    }
+
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Comparison::Eq => order.is_eq(),
+            Comparison::Ne => order.is_ne(),
+            Comparison::Lt => order.is_lt(),
+            Comparison::Le => order.is_le(),
+            Comparison::Gt => order.is_gt(),
+            Comparison::Ge => order.is_ge(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arith {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// Functions of one `Float64`, with IEEE 754 results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MathFunction {
+    Abs,
+    Floor,
+    Ceil,
+    Sqrt,
+    Exp,
+    Log,
+    Log10,
+    Sin,
+    Cos,
+    Tan,
+}
+
+/// Unless its entry says otherwise, a primitive gives null when any argument is null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prim {
+    /// `(condition, then, otherwise)`. Only the chosen branch is evaluated; a null condition is false.
+    If,
+    /// Three-valued. The right side is evaluated only when the left does not decide.
+    And,
+    Or,
+    Not,
+    IsNull,
+    /// The first argument that is not null. Later ones are not evaluated.
+    Coalesce,
+    /// `(value, origin)`: the value, or a failure of the row when it is null. `origin` names where, for the message.
+    Require,
+    /// `(first, value)`: evaluates `first` for its failure alone, then gives `value`.
+    Then,
+    /// Equality in which null equals null, NaN equals NaN, and decimals of different scale differ.
+    Same,
+    /// Numbers by value (IEEE 754 for floats), text by code unit.
+    Compare(Comparison),
+    /// -1, 0 or 1, as Java's `compareTo`: NaN is greatest, and decimals go by value.
+    Order,
+    /// Integers wrap, and give null for a zero divisor. Floats follow IEEE 754. Decimals are exact, and give null
+    /// for a quotient that does not end.
+    Arith(Arith),
+    BitAnd,
+    BitOr,
+    BitXor,
+    /// To the expression's type. Floats truncate and saturate into integers, integers wrap, and a float becomes the
+    /// decimal of its exact binary value.
+    Convert,
+    /// As Java's `toString`.
+    ToText,
+    /// Text to the expression's number type, by Java's rules. Null when it is no such number.
+    Parse,
+    Math(MathFunction),
+    Power,
+    /// To the nearest `Int64`, halves upward.
+    Round,
+    /// `(decimal, scale, mode)`, with the name of a Java `RoundingMode`.
+    Rescale,
+    /// `(dividend, divisor, scale, mode)`.
+    DivideRounded,
+    Scale,
+    /// A decimal without an exponent.
+    PlainText,
+    StripZeros,
+    /// `(number, mask)`, with a mask of Java's `DecimalFormat`.
+    FormatNumber,
+    ToHex,
+    ParseHex,
+    Concat,
+    Length,
+    /// `(text, begin, end)` from 0, the end excluded. Null outside the text.
+    Substring,
+    /// `(text, begin)`.
+    SubstringFrom,
+    /// `(text, part, from)` from 0; -1 when absent.
+    IndexOf,
+    LastIndexOf,
+    Upper,
+    Lower,
+    /// Folds case character for character, as Java's `equalsIgnoreCase` does.
+    FoldCase,
+    /// Removes spaces and control characters from both ends.
+    Trim,
+    Contains,
+    StartsWith,
+    EndsWith,
+    /// `(text, old, new)`, literally.
+    Replace,
+    Repeat,
+    /// `(text, from, to)`, character for character.
+    Translate,
+    /// The first code unit.
+    CharCode,
+    FromCharCode,
+    /// As Java's `String.compareTo`.
+    CompareText,
+    /// As Java's `String.hashCode`.
+    HashText,
+    /// Whether a Java regular expression matches the whole text.
+    Matches,
+    RegexReplace,
+    RegexReplaceFirst,
+    /// `(text, pattern, limit)`, as Java's `String.split`.
+    Split,
+    /// `(text, separator, quote, escape)`: the fields of one CSV record.
+    SplitQuoted,
+    /// A list of the arguments, nulls included.
+    MakeList,
+    /// `(list, index)` from 0. Null outside the list.
+    Item,
+    Size,
+    /// `(text, mask, syntax, lenient)`, with a mask of Java's `SimpleDateFormat`. See [`crate::DateSyntax`].
+    ParseDate,
+    /// `(instant, mask, zone)`. An empty zone is the project's.
+    FormatDate,
+    /// `(instant, part)`: `year`, `month`, `day`, `hour`, `minute`, `second`, `weekday` (Sunday is 1), `day_of_year`,
+    /// `week` or `week_of_month` (weeks start on Sunday, the first holds the 1st).
+    DatePart,
+    /// `(instant, months)`, clamped to the month's end.
+    AddMonths,
+    /// `(instant, days)`, keeping the time on the clock.
+    AddDays,
+    EpochMillis,
+    FromEpochMillis,
+    /// `(path, part)`: `name`, `folder` or `extension`.
+    PathPart,
+    Now,
+    /// From 0 up to 1, anew for each evaluation.
+    Random,
+    /// `(name, start, step)`: the next value of a counter that a job shares with the jobs it calls.
+    Sequence,
+    /// `(key)`: a job variable, or null when it is not set.
+    Global,
+    /// `(name)`: the text that a parameter was last loaded from.
+    ParameterText,
+}
+
+impl Prim {
+    /// Whether a null argument always gives null.
+    pub fn is_strict(self) -> bool {
+        use Prim::*;
+        !matches!(self, If | And | Or | IsNull | Coalesce | Require | Then | Same | MakeList | Global | ParameterText)
+    }
+
+    /// The number of arguments, where it is fixed.
+    pub fn arity(self) -> Option<usize> {
+        use Prim::*;
+        Some(match self {
+            Coalesce | Concat | MakeList => return None,
+            Now | Random => 0,
+            Not | IsNull | Convert | ToText | Parse | Math(_) | Round | Scale | PlainText | StripZeros | ToHex
+            | ParseHex | Length | Upper | Lower | FoldCase | Trim | CharCode | FromCharCode | HashText | Size
+            | EpochMillis | FromEpochMillis | Global | ParameterText => 1,
+            And | Or | Require | Then | Same | Compare(_) | Arith(_) | BitAnd | BitOr | BitXor | Power
+            | FormatNumber | LastIndexOf | Contains | StartsWith | EndsWith | Repeat | CompareText | Matches | Item
+            | DatePart | AddMonths | AddDays | PathPart | Order | SubstringFrom => 2,
+            If | Rescale | Substring | IndexOf | Replace | Translate | RegexReplace | RegexReplaceFirst | Split
+            | FormatDate | Sequence => 3,
+            DivideRounded | ParseDate | SplitQuoted => 4,
+        })
+    }
+
+    /// The position from which the arguments are options: a target may need them before it sees any row.
+    pub fn first_option(self) -> Option<usize> {
+        use Prim::*;
+        match self {
+            Sequence | Global | ParameterText => Some(0),
+            Require | Rescale | FormatNumber | Translate | ParseDate | FormatDate | DatePart | PathPart
+            | SplitQuoted => Some(1),
+            Split | DivideRounded => Some(2),
+            _ => None,
+        }
+    }
+}
