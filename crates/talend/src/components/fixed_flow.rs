@@ -1,0 +1,111 @@
+//! Rows that are written out in the job.
+
+use decant_ir::{Content, Expr, Field, Layout, Source, TextSource, Type};
+use decant_source::is_secret_name;
+
+use super::fields::{self, Parsing};
+use super::{Converter, Role};
+use crate::model::Column;
+use crate::rows::blank;
+use crate::step::Step;
+use crate::{Result, unsupported};
+
+pub const CONVERTERS: &[Converter] = &[Converter {
+    name: "tFixedFlowInput",
+    role: Role::Starts,
+    convert,
+    doc: "Single values, a table of expressions, or inline text. Not: inline text that is repeated.",
+}];
+
+fn cell(step: &mut Step<'_, '_>, column: &Column<'_>, code: &str) -> Result<Expr> {
+    if code.is_empty() {
+        Ok(step.default_value(column)?.unwrap_or(blank(column.ty()?)))
+    } else {
+        step.column_value(column, code)
+    }
+}
+
+fn convert(step: &mut Step<'_, '_>) -> Result<()> {
+    step.settings.ignore(&[
+        "USE_SINGLEMODE",
+        "USE_INTABLE",
+        "VALUES",
+        "INTABLE",
+        "ROWSEPARATOR",
+        "FIELDSEPARATOR",
+        "INLINECONTENT",
+    ]);
+    let (schema, times) = (step.node.schema(), step.int("NB_ROWS", "1")?);
+    if step.settings.is_on("USE_INLINECONTENT") {
+        return if times.as_int() == Some(1) {
+            inline(step, &schema)
+        } else {
+            Err(unsupported("inline content that is repeated"))
+        };
+    }
+    let rows = if step.settings.is_on("USE_INTABLE") {
+        let mut rows = Vec::new();
+        for row in step.settings.table("INTABLE") {
+            rows.push(schema.iter().map(|column| cell(step, column, row.get(column.name))).collect::<Result<_>>()?);
+        }
+        step.constant_rows(&schema, rows, times)?
+    } else {
+        let table = step.settings.table("VALUES");
+        let code = |name| table.iter().find(|row| row.get("SCHEMA_COLUMN") == name).map_or("", |row| row.get("VALUE"));
+        let values = schema.iter().map(|column| cell(step, column, code(column.name))).collect::<Result<Vec<_>>>()?;
+        if values.iter().any(Expr::volatile) && times.as_int() != Some(1) {
+            // Single values are computed anew for each row.
+            let empty = step.constant_rows(&[], vec![Vec::new()], times)?;
+            step.select(&empty, Expr::bool(true), schema.iter().copied().zip(values).collect())?
+        } else {
+            step.constant_rows(&schema, vec![values], times)?
+        }
+    };
+    step.count("NB_LINE", &[&rows]);
+    step.give(&rows);
+    Ok(())
+}
+
+fn inline(step: &mut Step<'_, '_>, schema: &[Column<'_>]) -> Result<()> {
+    let mut fields = Vec::new();
+    for column in schema {
+        let (field, ty) = (fields::read_field(step, column, &Parsing::default())?, column.ty()?);
+        // Unlike a file, inline text gives null for an empty String and zero for an empty primitive.
+        let empty =
+            field.empty.clone().or_else(|| (ty.is_primitive() || field.column.ty == Type::Text).then(|| blank(ty)));
+        fields.push(Field { column: step.column(column.name, ty), empty, required: false, ..field });
+    }
+    let (text, separator) = (step.settings.raw("INLINECONTENT"), step.text("FIELDSEPARATOR", "\";\"")?);
+    let content =
+        without_secrets(step, text, separator.as_text().filter(|text| !text.is_empty()).unwrap_or(";"), schema);
+    let source = TextSource {
+        content: Content::Inline(content),
+        layout: Layout::Delimited { separator, quoting: None },
+        row_separator: step.text("ROWSEPARATOR", r#""\n""#)?,
+        header: Expr::int(0),
+        footer: Expr::int(0),
+        limit: None,
+        skip_empty_rows: true,
+        check_field_count: false,
+        missing_ok: false,
+    };
+    fields::read(step, Source::Text(source), fields, None, true)
+}
+
+/// A cell is a secret if its column has a telling name, or if it is the value beside a key that has one.
+fn without_secrets(step: &Step<'_, '_>, text: &str, separator: &str, schema: &[Column<'_>]) -> Expr {
+    let mut parts = Vec::new();
+    for line in text.split_inclusive('\n') {
+        let content = line.trim_end_matches(['\r', '\n']);
+        let cells: Vec<&str> = content.split(separator).collect();
+        for (index, cell) in cells.iter().enumerate() {
+            let beside_key = index == 1 && cells.len() == 2 && is_secret_name(cells[0]);
+            if beside_key || schema.get(index).is_some_and(|column| is_secret_name(column.name)) {
+                step.job.redactor.learn(cell);
+            }
+            parts.extend([Expr::text(if index == 0 { "" } else { separator }), step.job.redactor.value(cell)]);
+        }
+        parts.push(Expr::text(&line[content.len()..]));
+    }
+    Expr::concat(parts)
+}
