@@ -1,0 +1,118 @@
+"""`decant run`: one job, on local files."""
+
+import os
+import re
+import sys
+import traceback
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from decant_runtime import Definition, Halt, Job, JobError, NotConverted, Platform, normal_path
+
+from .session import first_line, load, session
+
+
+def local_secret(name: str) -> str:
+    return os.environ.get("DECANT_SECRET_" + re.sub(r"\W", "_", name).upper(), "")
+
+
+def _cell(value: Any) -> str:
+    """Null is an empty cell, and empty text a quoted one."""
+    if isinstance(value, str):
+        return '"' + value.replace('"', '""') + '"' if value == "" or re.search('[",\r\n]', value) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, bytes):
+        return value.hex()
+    return "" if value is None else value.isoformat(" ") if isinstance(value, datetime) else str(value)
+
+
+def write_rows(rows: DataFrame, path: Path) -> None:
+    """Floats go by way of their text, and instants by the time on the project's clock."""
+    shown = {"float": "string", "double": "string", "timestamp": "timestamp_ntz"}
+    local = rows.toDF(*(f"c{index}" for index in range(len(rows.columns))))
+    local = local.select(*(local[name].cast(shown.get(kind, kind)) for name, kind in local.dtypes))
+    with path.open("w", encoding="utf-8", newline="") as out:
+        out.write(",".join(map(_cell, rows.columns)) + "\n")
+        out.writelines(",".join(map(_cell, row)) + "\n" for row in local.toLocalIterator())
+
+
+class Local(Platform):
+    """Paths lie under the work folder, unless they are bound to others or the run is live."""
+
+    def __init__(self, spark: SparkSession, request: dict[str, Any]) -> None:
+        super().__init__(spark, Path(request["work"]), local_secret)
+        self.live: bool = request["live"]
+        self.bindings: list[tuple[str, str]] = request["files"]
+        self.wanted = {name.lower(): Path(path) for name, path in request["rows"]}
+        self.unseen = set(self.wanted)
+        self.job: Job[Any] | None = None
+
+    def started(self, job: Job[Any]) -> None:
+        self.job = job
+
+    def _expanded(self, written: str) -> str:
+        """With the variables that it names, as `${name}` or as `context.name`, at their present values."""
+
+        def value(found: re.Match[str]) -> str:
+            name = found[1] or found[2]
+            if self.job is None or not self.job.context.kind(name):
+                return self.job.pid if self.job and name == "pid" else found[0]
+            return str(self.job.context.value(name))
+
+        if re.fullmatch(r'(?:\s*(?:"[^"]*"|context\.\w+|pid)\s*\+?)+', written):
+            written = "".join(
+                text or f"${{{name}}}" for text, name in re.findall(r'"([^"]*)"|(?:context\.)?(\w+)', written)
+            )
+        return normal_path(re.sub(r"\$\{(.*?)\}|\bcontext\.(\w+)", value, written))
+
+    def path(self, written: str) -> Path:
+        path = normal_path(written)
+        bound = [(self._expanded(start).rstrip("/"), local) for start, local in self.bindings]
+        matching = [(start, local) for start, local in bound if f"{path}/".lower().startswith(f"{start}/".lower())]
+        if matching:
+            start, local = max(matching, key=lambda binding: len(binding[0]))
+            return Path(local, path[len(start) :].lstrip("/"))
+        return Path(path).absolute() if self.live else super().path(written)
+
+    def output_path(self, written: str) -> Path:
+        path = self.path(written)
+        if path.is_relative_to(self.files):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def print(self, text: str) -> None:
+        sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+
+    def observe(self, component: str, rows: DataFrame) -> None:
+        if path := self.wanted.get(component.lower()):
+            write_rows(rows, path)
+            self.unseen.discard(component.lower())
+
+
+def _run(definition: Definition[Any], platform: Local, request: dict[str, Any]) -> str | None:
+    """What went wrong, if anything did."""
+    try:
+        definition.start(platform, request["environment"], dict(request["parameters"]))
+    except Halt as halt:
+        return str(halt) if halt.code else None
+    except (JobError, NotConverted) as error:
+        return str(error)
+    except Exception as error:
+        if os.environ.get("DECANT_TRACE"):
+            traceback.print_exc()
+        return first_line(error)
+    return f"no table or flow-ending component is called {min(platform.unseen)}" if platform.unseen else None
+
+
+def main(request: dict[str, Any]) -> int:
+    definition = load(request["package"], request["module"])
+    with session() as spark:
+        failure = _run(definition, Local(spark, request), request)
+    sys.stdout.flush()
+    if failure:
+        print(f"error: {definition.name} failed: {failure}", file=sys.stderr)
+    return int(failure is not None)

@@ -1,0 +1,101 @@
+"""What converted jobs need at run time. It depends on PySpark alone, and is yours to change."""
+
+from . import columns, errors, groups, values
+from .console import Cards, Lines, Table, show
+from .errors import Abort, Halt, JobError, NotConverted
+from .files.fields import Field, split_rejects
+from .files.folders import delete_file, file_exists, list_files, same_files
+from .files.json_input import read_json
+from .files.layouts import Delimited, FixedWidths, WholeLine
+from .files.reading import read_inline, read_text
+from .files.writing import all_or_nothing, write_text
+from .job import Definition, Job, placeholder, task
+from .notebook import run_in_notebook
+from .parameters import Environments, Parameter, Parameters, Secret
+from .platform import Platform, normal_path
+from .rows import (
+    constant_rows,
+    count,
+    deduplicate,
+    draw,
+    evaluate,
+    finish,
+    in_order,
+    keep,
+    lookup,
+    number,
+    positioned,
+    runs,
+    sort,
+    stage,
+    store,
+    stored_rows,
+    union,
+)
+from .scripts import compute, range_lookup
+from .turns import each_row, in_turns, take_turn
+from .types import ROW, Row
+
+__all__ = [
+    "ROW",
+    "Abort",
+    "Cards",
+    "Definition",
+    "Delimited",
+    "Environments",
+    "Field",
+    "FixedWidths",
+    "Halt",
+    "Job",
+    "JobError",
+    "Lines",
+    "NotConverted",
+    "Parameter",
+    "Parameters",
+    "Platform",
+    "Row",
+    "Secret",
+    "Table",
+    "WholeLine",
+    "all_or_nothing",
+    "columns",
+    "compute",
+    "constant_rows",
+    "count",
+    "deduplicate",
+    "delete_file",
+    "draw",
+    "each_row",
+    "errors",
+    "evaluate",
+    "file_exists",
+    "finish",
+    "groups",
+    "in_order",
+    "in_turns",
+    "keep",
+    "list_files",
+    "lookup",
+    "normal_path",
+    "number",
+    "placeholder",
+    "positioned",
+    "range_lookup",
+    "read_inline",
+    "read_json",
+    "read_text",
+    "run_in_notebook",
+    "runs",
+    "same_files",
+    "show",
+    "sort",
+    "split_rejects",
+    "stage",
+    "store",
+    "stored_rows",
+    "take_turn",
+    "task",
+    "union",
+    "values",
+    "write_text",
+]

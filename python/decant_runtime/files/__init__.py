@@ -1,0 +1,1 @@
+"""Reading and writing files as the original does, byte for byte."""

@@ -1,0 +1,255 @@
+"""A running job: its variables, its tasks, its failures and the jobs that it calls."""
+
+import functools
+import importlib
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Generic, TypeVar, overload
+
+from pyspark.sql import SparkSession
+
+from . import values as V
+from .errors import Abort, JobError, NotConverted, as_job_error
+from .parameters import Environments, Parameters
+from .platform import Platform, log
+
+P = TypeVar("P", bound=Parameters)
+T = TypeVar("T")
+
+_TYPE_NAMES = {
+    str: "string",
+    int: "int",
+    float: "double",
+    bool: "boolean",
+    Decimal: "bigdecimal",
+    datetime: "timestamp",
+}
+
+
+@dataclass(frozen=True)
+class Definition(Generic[P]):
+    """A job, ready to be run."""
+
+    name: str
+    context: type[P]
+    run: Callable[["Job[P]"], None]
+    tasks: Sequence[Callable[["Job[P]"], None]]
+    environments: Environments = field(default_factory=dict)
+    # The modules of the jobs that it calls.
+    calls: Sequence[str] = ()
+    # Its placeholders, each with the reason. Remove an entry once its code is written.
+    gaps: Mapping[str, str] = field(default_factory=dict)
+
+    def called(self, module: str) -> "Definition[Any]":
+        try:
+            return importlib.import_module(f"..{module}", self.run.__module__).JOB  # type: ignore[no-any-return]
+        except ModuleNotFoundError as error:
+            raise NotConverted(f"{self.name} calls {module}, which was not converted") from error
+
+    def refuse_gaps(self) -> None:
+        """Fails if this job, or one that it can call, holds a placeholder."""
+        reached: list[Definition[Any]] = [self]
+        for job in reached:
+            reached += [child for child in map(job.called, job.calls) if all(child is not seen for seen in reached)]
+        gaps = [f"\n  {job.name}, {component}: {reason}" for job in reached for component, reason in job.gaps.items()]
+        if gaps:
+            raise NotConverted(f"{self.name} does not start, as these parts are not converted:{''.join(gaps)}")
+
+    def start(
+        self, platform: Platform, environment: str | None = None, parameters: Mapping[str, str] | None = None
+    ) -> None:
+        """Runs the job, and raises its failure if it has one."""
+        self.refuse_gaps()
+        if environment and self.environments and environment not in self.environments:
+            log.warning("%s has no environment %s, so it uses its default one", self.name, environment)
+        job = Job(self, platform, environment)
+        job.take(parameters or {})
+        platform.started(job)
+        try:
+            self.run(job)
+        finally:
+            platform.close()
+        if job.failure:
+            raise job.failure
+
+
+class Job(Generic[P]):
+    """One run of one job."""
+
+    def __init__(
+        self, definition: Definition[P], platform: Platform, environment: str | None, parent: "Job[Any] | None" = None
+    ) -> None:
+        self.definition, self.platform = definition, platform
+        environments = definition.environments
+        self.environment = (
+            environment if environment and environment in environments else next(iter(environments), "Default")
+        )
+        self.context = definition.context(environments.get(self.environment, {}), platform.secret)
+        self.pid = secrets.token_hex(3)
+        self.father_pid: str = parent.pid if parent else self.pid
+        self.root_pid: str = parent.root_pid if parent else self.pid
+        self.variables: dict[str | None, Any] = {}
+        # Rows that are kept for later tasks: for each name, the folders that hold them.
+        self.stores: dict[str, list[Path]] = {}
+        # While a flow defers them: what publishes each of its files, and what takes each turn at its rows.
+        self.commits: list[Callable[[], None]] | None = None
+        self.turns: list[Any] | None = None
+        self.failure: Exception | None = None
+        self.exit_code = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a script needs on Spark's workers."""
+        kept = ("context", "variables", "environment", "pid", "father_pid", "root_pid")
+        return {name: getattr(self, name) for name in kept}
+
+    @property
+    def spark(self) -> SparkSession:
+        return self.platform.spark
+
+    def take(self, parameters: Mapping[str, str]) -> None:
+        for name, text in parameters.items():
+            if name == "pid" and not self.context.kind(name):
+                self.pid = self.father_pid = self.root_pid = text
+            elif not self.context.load(name, text):
+                raise ValueError(f"the parameter {name} cannot be {text!r}")
+
+    @overload
+    def get(self, key: str | None) -> Any: ...
+    @overload
+    def get(self, key: str | None, kind: type[T]) -> T | None: ...
+    def get(self, key: str | None, kind: type | None = None) -> Any:
+        """A job variable, or None if it is not set."""
+        value = self.variables.get(key)
+        if value is None and hasattr(self, "platform"):
+            return self.platform.sample_value(_TYPE_NAMES.get(kind or str, ""))
+        if kind and value is not None and not isinstance(value, kind):
+            raise JobError(key or "variable", f"it holds a {type(value).__name__}, not a {kind.__name__}")
+        return value
+
+    def put(self, key: str | None, value: Any) -> None:
+        self.variables[key] = value
+
+    def secret(self, name: str) -> str:
+        return self.platform.secret(name)
+
+    def load_parameter(self, name: str | None, text: str | None) -> None:
+        if name is not None and not self.context.load(name, text):
+            log.warning("the value for the parameter %s does not fit its type, and is ignored", name)
+
+    def sequence(self, name: str | None, start: int | None, step: int | None) -> int | None:
+        """The next value of a counter that this job shares with the jobs it calls."""
+        last = self.platform.sequences.get(name or "")
+        value = start if last is None else V.int32.add(last, step)
+        self.reset_sequence(name, value)
+        return value
+
+    def reset_sequence(self, name: str | None, value: int | None = None) -> None:
+        self.platform.sequences.pop(name or "", None)
+        if value is not None:
+            self.platform.sequences[name or ""] = value
+
+    def clear_store(self, name: str) -> None:
+        self.stores.pop(name, None)
+
+    def print(self, text: str | None, end: str = "\n") -> None:
+        """Writes to the job's console output."""
+        self.platform.print(f"{text}{end}")
+
+    def log(self, message: str | None) -> None:
+        log.warning("%s: %s", self.definition.name, message)
+
+    def sleep(self, seconds: float | None) -> None:
+        time.sleep(0 if self.platform.is_trial else seconds or 0)
+
+    def repeats(self, condition: bool | None) -> bool:
+        """Whether a loop over tasks makes another pass."""
+        return bool(condition) and self.platform.repeats()
+
+    @contextmanager
+    def action(self) -> Iterator[None]:
+        """Around each step that makes Spark work, to tell the job's own failures from Spark's."""
+        try:
+            yield
+        except Exception as error:
+            own = as_job_error(error)
+            if own is None:
+                raise
+            if not self.platform.tolerates(own):
+                raise own from None
+
+    @contextmanager
+    def step(self, on_failure: Callable[["Job[P]", JobError], None] | None = None) -> Iterator[None]:
+        """A failure inside marks the job as failed, and what follows still runs."""
+        try:
+            yield
+        except Exception as error:
+            own = as_job_error(error)
+            failure = own or JobError(getattr(error, "component", ""), str(error))
+            log.error("%s: %s", self.definition.name, error)
+            # A fault of the conversion or the platform must never be hidden behind a failure that callers may ignore.
+            if self.failure is None or isinstance(self.failure, JobError):
+                self.failure = own or error
+            self.exit_code = failure.code
+            if not isinstance(failure, Abort):
+                self.put(f"{failure.component}_ERROR_MESSAGE", failure.message)
+            if on_failure:
+                with self.step():
+                    on_failure(self, failure)
+
+    def call(
+        self,
+        component: str,
+        module: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        environment: str | None = None,
+        inherit: bool = False,
+        ignore_failure: bool = False,
+    ) -> int:
+        """Runs another job and gives its exit code. With `inherit`, it first takes this job's parameters."""
+        definition = self.definition.called(module)
+        child = Job(definition, self.platform, environment, self)
+        if inherit:
+            child.context.inherit(self.context)
+        for name, value in (parameters or {}).items():
+            child.context.give(name, value)
+        if not self.platform.is_trial:
+            definition.run(child)
+        if child.failure and not isinstance(child.failure, JobError):
+            raise child.failure
+        if child.failure and not ignore_failure:
+            raise JobError(component, f"{definition.name} failed: {child.failure}")
+        return child.exit_code
+
+
+def task(*components: str) -> Callable[[Callable[[Job[P]], None]], Callable[[Job[P]], None]]:
+    """Marks a function as a task made of these components. The first answers for a failure that names none."""
+
+    def decorate(function: Callable[[Job[P]], None]) -> Callable[[Job[P]], None]:
+        @functools.wraps(function)
+        def run(job: Job[P]) -> None:
+            if not job.platform.enters(run):
+                return
+            try:
+                with job.action():
+                    function(job)
+            except Exception as error:
+                if not hasattr(error, "task"):
+                    named = getattr(error, "component", None)
+                    vars(error).update(task=run, component=named if named in components else components[0])
+                raise
+
+        return run
+
+    return decorate
+
+
+def placeholder(component: str, *_inputs: object) -> Any:
+    """Stands where a component was not converted."""
+    raise NotConverted(f"{component} is not converted")

@@ -1,0 +1,90 @@
+"""Where a job runs: its Spark session, files, secrets and console."""
+
+import logging
+import posixpath
+import shutil
+import sys
+import uuid
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from . import settings
+from .errors import JobError
+
+if TYPE_CHECKING:
+    from .files.fields import Field
+    from .job import Job
+
+log = logging.getLogger("job")
+
+
+def normal_path(path: str) -> str:
+    """With forward slashes, and without `.` and `..`."""
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+class Platform:
+    """One run of a job and of the jobs that it calls."""
+
+    def __init__(self, spark: SparkSession, files: Path, secret: Callable[[str], str]) -> None:
+        """`files` is the folder under which the paths of the old machines lie."""
+        self.spark, self.files, self.secret = spark, files, secret
+        self.sequences: dict[str, int] = {}
+        spark.conf.set("spark.sql.session.timeZone", settings.TIME_ZONE)
+        spark.conf.set("spark.sql.ansi.enabled", "true")
+
+    def path(self, written: str) -> Path:
+        """Where a path of the job really is: `C:/in/a.csv` is `C/in/a.csv` under the folder of files."""
+        path = normal_path(written)
+        if path.startswith("/Volumes/") and self.files.is_relative_to("/Volumes"):
+            return Path(path)
+        return self.files.joinpath(*(part.replace(":", "") for part in path.split("/") if part not in ("", ".", "..")))
+
+    def output_path(self, written: str) -> Path:
+        return self.path(written)
+
+    @cached_property
+    def _scratch(self) -> Path:
+        return self.files / "scratch" / uuid.uuid4().hex
+
+    def scratch(self) -> Path:
+        """A new path for what only this run needs. Spark can reach it too."""
+        self._scratch.mkdir(parents=True, exist_ok=True)
+        return self._scratch / uuid.uuid4().hex
+
+    def close(self) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def print(self, text: str) -> None:
+        sys.stdout.write(text)
+
+    # A local run or a trial run overrides the rest.
+
+    is_trial = False
+
+    def started(self, job: "Job[Any]") -> None:
+        """Sees the job that the run is for."""
+
+    def observe(self, component: str, rows: DataFrame) -> None:
+        """Sees the rows with which a component ends a flow."""
+
+    def sample_rows(self, fields: Sequence["Field"]) -> list[list[str]] | None:
+        """Texts to read instead of a file."""
+        return None
+
+    def sample_value(self, type_name: str) -> Any:
+        """What stands for a variable that is not set."""
+        return None
+
+    def tolerates(self, error: JobError) -> bool:
+        return False
+
+    def enters(self, task: Callable[..., None]) -> bool:
+        return True
+
+    def repeats(self) -> bool:
+        return True

@@ -1,0 +1,3 @@
+"""What holds for the whole project. `decant convert` writes this from `decant.toml`."""
+
+TIME_ZONE = "UTC"
