@@ -1,0 +1,42 @@
+//! `decant.toml`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+pub const FILE: &str = "decant.toml";
+
+/// What a first conversion leaves for the user to edit.
+pub const TEMPLATE: &str = "\
+# Settings for `decant convert`. It reads this file and never changes it.
+
+# The name of the bundle and of its Python package.
+package = \"etl\"
+
+# The time zone of the machine that ran the original jobs. An export does not record it.
+time_zone = \"UTC\"
+";
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub package: String,
+    pub time_zone: String,
+}
+
+impl Default for Config {
+    fn default() -> Config {
+        Config { package: "etl".to_owned(), time_zone: "UTC".to_owned() }
+    }
+}
+
+impl Config {
+    /// From the file that was named, else from the project's own if it has one.
+    pub fn load(named: Option<&Path>, project: &Path) -> Result<Config> {
+        let own = project.join(FILE);
+        let Some(path) = named.or(own.exists().then_some(&own)) else { return Ok(Config::default()) };
+        let read = || -> Result<Config> { Ok(toml::from_str(&std::fs::read_to_string(path)?)?) };
+        read().with_context(|| path.display().to_string())
+    }
+}

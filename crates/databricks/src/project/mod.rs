@@ -1,0 +1,136 @@
+//! The project as a whole: what its modules are called, and the files that belong to no one job.
+
+mod bundle;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use decant_ir::{Job, JobHeader, Module, Name};
+
+use crate::library::Library;
+use crate::python::{self, Lines, Namer, Py};
+use crate::{OutputFile, WrittenJob, job};
+
+/// The runtime's files, each with its path from the runtime's folder.
+const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+
+pub struct Settings {
+    /// The name of the bundle and of the Python package.
+    pub package: String,
+    pub time_zone: String,
+}
+
+pub struct Project {
+    settings: Settings,
+    modules: Vec<Arc<Module>>,
+    pub(crate) library: Library,
+    /// The module of each job, by its id.
+    jobs: BTreeMap<Name, String>,
+}
+
+impl Project {
+    /// `jobs` are all that will be written.
+    pub fn new(settings: Settings, jobs: &[JobHeader], modules: Vec<Arc<Module>>) -> Project {
+        let mut uses: BTreeMap<String, usize> = BTreeMap::new();
+        jobs.iter().for_each(|job| *uses.entry(Namer::spelling(&job.name)).or_default() += 1);
+        let mut sorted: Vec<&JobHeader> = jobs.iter().collect();
+        sorted.sort_by_key(|job| &job.id);
+        // Jobs that share a name all go by their ids, so that none changes its module when another is edited.
+        let mut names = Namer::default();
+        let module = |job: &JobHeader| {
+            (
+                job.id.clone(),
+                names.fresh(if uses[&Namer::spelling(&job.name)] == 1 { &job.name } else { tail(&job.id) }),
+            )
+        };
+        Project { jobs: sorted.into_iter().map(module).collect(), library: Library::new(&modules), modules, settings }
+    }
+
+    /// The name of a package, made valid.
+    pub fn package_name(wanted: &str) -> String {
+        Namer::spelling(wanted)
+    }
+
+    pub fn module_of(&self, job: &str) -> &str {
+        self.jobs.get(job).map_or("missing", String::as_str)
+    }
+
+    fn source(&self, path: &str) -> String {
+        format!("src/{}/{path}", self.settings.package)
+    }
+
+    /// Fails only through a fault of decant.
+    pub fn job(&self, job: &Job) -> Result<WrittenJob, String> {
+        let module = self.module_of(&job.header.id);
+        let mut written = job::write(self, job, self.source(&format!("jobs/{module}.py")))?;
+        written.files.push(OutputFile::new(format!("notebooks/{module}.py"), self.notebook(job, module)?));
+        written.files.push(OutputFile::new(format!("resources/{module}.job.yml"), bundle::job(job, module)));
+        Ok(written)
+    }
+
+    fn notebook(&self, job: &Job, module: &str) -> Result<String, String> {
+        let package = &self.settings.package;
+        let mut code = Lines::default();
+        code.line("from databricks.sdk.runtime import dbutils, spark\n");
+        code.line(format_args!(
+            "from {package}.jobs.{module} import JOB\nfrom {package}.runtime import run_in_notebook\n"
+        ));
+        code.comment("COMMAND ----------\n");
+        code.blank();
+        code.comment("A widget that is left blank keeps the value that the environment gives it.");
+        for name in bundle::RUN_PARAMETERS
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(job.parameters.iter().map(|parameter| &*parameter.name))
+        {
+            code.line(Py::call("dbutils.widgets.text", [Py::text(name), Py::text("")]));
+        }
+        code.blank();
+        code.comment("COMMAND ----------");
+        code.blank();
+        code.line("run_in_notebook(JOB, spark, dbutils)");
+        python::formatted(&format!("# Databricks notebook source\n{}", code.text))
+    }
+
+    /// The files that do not depend on any job.
+    pub fn library_files(&self) -> Result<Vec<OutputFile>, String> {
+        let Settings { package, time_zone } = &self.settings;
+        let filled = |template: &str| template.replace("PACKAGE", package);
+        let mut files = vec![
+            OutputFile::new("pyproject.toml", filled(include_str!("../templates/pyproject.toml"))),
+            OutputFile::new("README.md", filled(include_str!("../templates/README.md"))),
+            OutputFile::new(".gitignore", include_str!("../templates/gitignore")),
+            OutputFile::new("tests/test_jobs.py", filled(include_str!("../templates/test_jobs.py.txt"))),
+            OutputFile::new(
+                self.source("__init__.py"),
+                "\"\"\"Converted jobs, the functions that they share, and their runtime.\"\"\"\n",
+            ),
+            OutputFile::new(self.source("jobs/__init__.py"), "\"\"\"A module for each job.\"\"\"\n"),
+            OutputFile::new(self.source("library/__init__.py"), "\"\"\"The functions that the jobs call.\"\"\"\n"),
+        ];
+        for (path, text) in RUNTIME {
+            let text = if *path == "settings.py" {
+                text.replace("\"UTC\"", &Py::text(time_zone).to_string())
+            } else {
+                (*text).to_owned()
+            };
+            files.push(OutputFile::new(self.source(&format!("runtime/{path}")), text));
+        }
+        for module in &self.modules {
+            let (name, text) = self.library.write(module)?;
+            files.push(OutputFile::new(self.source(&format!("library/{name}.py")), text));
+        }
+        Ok(files)
+    }
+
+    /// `environments` are those of all jobs.
+    pub fn bundle(&self, environments: &BTreeSet<Name>) -> OutputFile {
+        OutputFile::new("databricks.yml", bundle::root(&self.settings.package, environments))
+    }
+}
+
+/// The end of an id, which is what tells it from others, short enough for a name.
+fn tail(id: &str) -> &str {
+    let starts = [0].into_iter().chain(id.match_indices('/').map(|(slash, _)| slash + 1));
+    starts.map(|start| &id[start..]).find(|rest| rest.len() <= 60).unwrap_or(id)
+}
