@@ -5,6 +5,7 @@
 
 mod column;
 mod component;
+mod database;
 pub mod effects;
 mod expr;
 mod flow;
@@ -22,6 +23,7 @@ pub mod verify;
 
 pub use column::{Col, Ids};
 pub use component::{Component, Gap, Review, Status};
+pub use database::*;
 pub use expr::{Expr, Node, Variable};
 pub use flow::*;
 pub use function::{Function, Module};
