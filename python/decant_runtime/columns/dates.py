@@ -88,7 +88,8 @@ def format_date(instant: Operand, mask: str | None, zone: str | None = "") -> Co
 def _joined(run: list[Token]) -> str:
     masks = []
     for is_text, same_kind in groupby(run, lambda token: not token.letter):
-        tokens = [Token("", "".join(token.text for token in same_kind))] if is_text else same_kind
+        tokens = list(same_kind)
+        tokens = [Token("", "".join(token.text for token in tokens))] if is_text else tokens
         masks += [_spark_mask(token) or "" for token in tokens]
     return "".join(masks)
 
