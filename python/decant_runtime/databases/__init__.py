@@ -1,0 +1,1 @@
+"""Databases: Delta tables in the lakehouse, and servers that stay outside."""

@@ -1,0 +1,248 @@
+"""Runs a job's translated SQL on Delta tables. `sql_text` describes the markers in it.
+
+Delta has no keys, no numbered columns and no subqueries in UPDATE or DELETE, and it converts fewer types on
+assignment than a database does. So a change is computed as a query, checked, and then written in one commit.
+What the table's definition said is in its properties: `decant.key` ('a,b'), `decant.unique` ('a,b;c'),
+`decant.generated` ('id') and `decant.defaults` (JSON, from column to Spark SQL).
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Protocol
+
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from ..errors import JobError
+from .sql_text import COLLATIONS, Expansion, has_subquery, split, table_name
+
+_HEAD = re.compile(r"(INSERT INTO|UPDATE|DELETE FROM|(?:CREATE|DROP) TABLE(?: IF(?: NOT)? EXISTS)?) (\{[^{}]*\})")
+
+
+class Tables(Protocol):
+    """Gives the quoted Spark name for a name such as `orders` or `sales.orders`."""
+
+    def reading(self, name: str) -> str:
+        """An existing table."""
+
+    def changing(self, name: str) -> str:
+        """An existing table whose rows are about to change."""
+
+    def defining(self, name: str) -> str:
+        """A table that is about to be created or dropped."""
+
+
+def execute(spark: SparkSession, text: str, values: Mapping[str, Any], tables: Tables, dialect: str) -> DataFrame:
+    """Runs one statement. A query gives its rows, lazily. A change gives one row, with `num_affected_rows`.
+
+    `values` holds `v0`, `v1`… for the variables that the job spliced in, and `p0`, `p1`… for those that it bound.
+    """
+    session = _Session(spark, values, tables, dialect)
+    text = text.strip()
+    head = _HEAD.match(text)
+    if not head:
+        return session.query(text)
+    verb, name, rest = head[1], table_name(head[2]), text[head.end() :].strip()
+    if "TABLE" in verb:
+        _define(session, f"{verb} {tables.defining(name)}", rest)
+        count = 0
+    else:
+        target = _Target(session, tables.changing(name))
+        count = {"INSERT INTO": target.insert, "UPDATE": target.update, "DELETE FROM": target.delete}[verb](rest)
+    return spark.range(1).select(F.lit(count).cast("bigint").alias("num_affected_rows"))
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _unquoted(name: str) -> str:
+    return name[1:-1].replace("``", "`") if name.startswith("`") else name
+
+
+class _Session:
+    def __init__(self, spark: SparkSession, values: Mapping[str, Any], tables: Tables, dialect: str) -> None:
+        self.spark = spark
+        self.collation = COLLATIONS.get(dialect)
+        self.dialect = dialect
+        self.expansion = Expansion(values, dialect, lambda name: self.relation(tables.reading(name)))
+
+    def compared(self, field: T.StructField) -> str:
+        """A column as the source database compares it."""
+        name = _quoted(field.name)
+        collates = self.collation and isinstance(field.dataType, T.StringType)
+        return f"collate({name}, '{self.collation}') AS {name}" if collates else name
+
+    def relation(self, table: str) -> str:
+        if not self.collation:
+            return table
+        return f"(SELECT {', '.join(map(self.compared, self.spark.table(table).schema))} FROM {table})"
+
+    def sql(self, text: str) -> DataFrame:
+        return self.spark.sql(text, args=self.expansion.arguments)
+
+    def query(self, text: str) -> DataFrame:
+        return self.plain(self.sql(self.expansion.expand(text)))
+
+    def plain(self, rows: DataFrame) -> DataFrame:
+        """The rows without collations."""
+        if not self.collation:
+            return rows
+        fields = rows.schema.fields
+        columns = [
+            (F.collate(f"c{i}", "UTF8_BINARY") if isinstance(f.dataType, T.StringType) else F.col(f"c{i}")).alias(
+                f.name
+            )
+            for i, f in enumerate(fields)
+        ]
+        return _numbered(rows).select(*columns)
+
+    def with_rows(self, before: str, rows: DataFrame, after: str = "") -> DataFrame:
+        before, after = (part.replace("{", "{{").replace("}", "}}") for part in (before, after))
+        return self.spark.sql(f"{before} {{rows}} {after}", rows=rows)
+
+
+def _numbered(rows: DataFrame) -> DataFrame:
+    return rows.toDF(*(f"c{index}" for index in range(len(rows.columns))))
+
+
+def _define(session: _Session, head: str, rest: str) -> None:
+    query = rest.removeprefix("USING DELTA AS")
+    if query == rest:
+        session.spark.sql(f"{head} {rest}")
+    else:
+        session.with_rows(f"{head} USING DELTA AS SELECT * FROM", session.query(query))
+
+
+class _Target:
+    """A table that a statement changes. Each change gives the number of rows that it met."""
+
+    def __init__(self, session: _Session, table: str) -> None:
+        self.session, self.table = session, table
+        self.rows = session.spark.table(table)
+
+    @cached_property
+    def fields(self) -> dict[str, T.StructField]:
+        return {field.name.lower(): field for field in self.rows.schema}
+
+    @cached_property
+    def properties(self) -> dict[str, str]:
+        return {row[0]: row[1] for row in self.session.spark.sql(f"SHOW TBLPROPERTIES {self.table}").collect()}
+
+    @cached_property
+    def keys(self) -> list[list[str]]:
+        listed = f"{self.properties.get('decant.key', '')};{self.properties.get('decant.unique', '')}"
+        return [key.lower().split(",") for key in listed.split(";") if key]
+
+    def field(self, name: str) -> T.StructField:
+        found = self.fields.get(_unquoted(name).lower())
+        if found is None:
+            raise JobError("SQL", f"{self.table} has no column {name}")
+        return found
+
+    def stored(self, value: str, field: T.StructField) -> str:
+        """A value as the database converts it for a column."""
+        if isinstance(field.dataType, T.IntegralType):
+            value = f"as_integer({value})"
+        elif isinstance(field.dataType, T.StringType):
+            return f"as_text({value}) AS {_quoted(field.name)}"
+        return f"CAST({value} AS {field.dataType.simpleString()}) AS {_quoted(field.name)}"
+
+    def insert(self, text: str) -> int:
+        listed, _, source = text.partition("\n")
+        if listed.startswith("(") and not has_subquery(listed):
+            fields = [self.field(name) for name in split(listed[1:-1], ",")]
+        else:
+            source, fields = text, list(self.fields.values())
+            if self.session.dialect == "sqlserver":
+                fields = [field for field in fields if field.name.lower() not in self.generated]
+        rows = self.completed(self.source(source, fields))
+        self.check_keys(self.rows.unionByName(rows), self.keys)
+        count = rows.count()
+        self.session.with_rows(f"INSERT INTO {self.table} SELECT * FROM", rows)
+        return count
+
+    def source(self, text: str, fields: list[T.StructField]) -> DataFrame:
+        def stored(values: list[str]) -> list[str]:
+            # PostgreSQL lets the last columns go without a value.
+            if len(values) > len(fields) or (len(values) < len(fields) and self.session.dialect != "postgres"):
+                raise JobError("SQL", f"{len(values)} values for {len(fields)} columns of {self.table}")
+            return [self.stored(value, field) for value, field in zip(values, fields, strict=False)]
+
+        if text.startswith("VALUES"):
+            # Spark's VALUES would bring each column to one type before the table's types apply.
+            rows = (stored(split(row[1:-1], ",")) for row in split(text.removeprefix("VALUES"), ","))
+            return self.session.query(" UNION ALL ".join(f"SELECT {', '.join(row)}" for row in rows))
+        given = _numbered(self.session.query(text))
+        return given.selectExpr(*map(self.session.expansion.expand, stored(given.columns)))
+
+    @cached_property
+    def generated(self) -> list[str]:
+        return self.properties.get("decant.generated", "").lower().split(",")
+
+    def completed(self, rows: DataFrame) -> DataFrame:
+        """The rows with the table's defaults and generated numbers."""
+        given = {name.lower() for name in rows.columns}
+        defaults = {name.lower(): sql for name, sql in json.loads(self.properties.get("decant.defaults", "{}")).items()}
+        in_order = Window.orderBy("_position").rowsBetween(Window.unboundedPreceding, Window.currentRow)
+        columns = []
+        for name, field in self.fields.items():
+            value = F.col(_quoted(field.name)) if name in given else F.expr(defaults.get(name, "NULL"))
+            value = value.cast(field.dataType)
+            if name in self.generated and (name not in given or self.session.dialect in ("mysql", "sqlite")):
+                highest = max(self.rows.agg(F.max(_quoted(field.name))).collect()[0][0] or 0, 0)
+                value = F.nullif(value, F.lit(0)) if self.session.dialect == "mysql" else value
+                # A row that brings its own number moves the count on to it.
+                numbered = F.sum(value.isNull().cast("int")).over(in_order)
+                ahead = F.greatest(F.max(value - numbered).over(in_order), F.lit(highest))
+                value = F.coalesce(value, ahead + numbered).cast(field.dataType)
+            columns.append(value.alias(field.name))
+        return rows.withColumn("_position", F.monotonically_increasing_id()).select(*columns)
+
+    def check_keys(self, rows: DataFrame, keys: list[list[str]]) -> None:
+        for key in keys:
+            values = rows.selectExpr(*(self.session.compared(self.field(name)) for name in key))
+            values = _numbered(values)
+            if self.session.dialect != "sqlserver":
+                values = values.dropna(how="all" if self.session.dialect == "oracle" else "any")
+            if not values.groupBy(*values.columns).count().filter("count > 1").isEmpty():
+                raise JobError("SQL", f"duplicate key ({', '.join(key)}) in {self.table}")
+
+    def update(self, text: str) -> int:
+        alias, rest = split(text, "SET")
+        assignments, *condition = split(rest, "WHERE")
+        pairs = [(split(assignment, "=")[0], assignment) for assignment in split(assignments, ",")]
+        assigned = [(self.field(name), assignment.removeprefix(f"{name} = ")) for name, assignment in pairs]
+        hits = self.hits(alias, condition, [self.stored(value, field) for field, value in assigned])
+        new = {field.name: f"c{len(self.fields) + index}" for index, (field, _) in enumerate(assigned)}
+        old = {field.name: f"c{index}" for index, field in enumerate(self.fields.values())}
+        changed_keys = [key for key in self.keys if any(name.lower() in key for name in new)]
+        after = self.rows.exceptAll(hits.select(*old.values())).union(hits.select(*(old | new).values()))
+        self.check_keys(after, changed_keys)
+        return self.merge(hits, "UPDATE SET " + ", ".join(f"{_quoted(name)} = hit.{new[name]}" for name in new))
+
+    def delete(self, text: str) -> int:
+        alias, *condition = split(text, "WHERE")
+        if condition and (self.session.collation or has_subquery(condition[0])):
+            return self.merge(self.hits(alias, condition, []), "DELETE")
+        return _count(self.session.sql(f"DELETE FROM {self.table} {self.session.expansion.expand(text)}"))
+
+    def hits(self, alias: str, condition: list[str], values: list[str]) -> DataFrame:
+        """The rows that meet a condition, each followed by some values, in columns named by position."""
+        expand = self.session.expansion.expand
+        columns, where = expand(", ".join(["*", *values])), expand(" WHERE ".join([alias, *condition]))
+        rows = self.session.sql(f"SELECT {columns} FROM {self.session.relation(self.table)} {where}")
+        return self.session.plain(_numbered(rows))
+
+    def merge(self, hits: DataFrame, action: str) -> int:
+        """Equal rows meet the same fate, so a row's values are enough to find it again."""
+        same = " AND ".join(f"old.{_quoted(field.name)} <=> hit.c{i}" for i, field in enumerate(self.fields.values()))
+        head, tail = f"MERGE INTO {self.table} AS old USING", f"AS hit ON {same} WHEN MATCHED THEN {action}"
+        return _count(self.session.with_rows(head, hits.distinct(), tail))
+
+
+def _count(result: DataFrame) -> int:
+    return int(result.collect()[0]["num_affected_rows"])
