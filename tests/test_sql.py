@@ -25,7 +25,9 @@ PEOPLE = """INSERT INTO people VALUES
     (3, 'Émile', NULL, NULL, NULL, NULL, NULL, NULL),
     (4, 'a_b%', 'Oslo', 0.25, -1.5, '2020-01-31', '2019-12-31 23:59:59', 1),
     (5, 'Straße', '', 7.00, 3.5, '1999-12-31', '2000-01-01 00:00:01', 0)"""
-COLUMNS = "id int, name varchar(20), city varchar(20), pay decimal(6,2), score double precision, born date, seen {}, flag int"
+COLUMNS = (
+    "id int, name varchar(20), city varchar(20), pay decimal(6,2), score double precision, born date, seen {}, flag int"
+)
 
 SHARED = [
     "SELECT people.id, people.name FROM people WHERE city = 'paris' OR name = 'ANN' OR name = 'emile' ORDER BY 1",
@@ -59,7 +61,7 @@ QUERIES = {
     ],
     "mysql": [
         *SHARED,
-        'SELECT `people`.`id`, "a\\tb", if(flag, 1, 2), ifnull(city, \'-\'), isnull(pay) FROM `people` ORDER BY id LIMIT 1, 3',
+        "SELECT `people`.`id`, \"a\\tb\", if(flag, 1, 2), ifnull(city, '-'), isnull(pay) FROM `people` ORDER BY id LIMIT 1, 3",
         "SELECT avg(id), avg(pay), avg(score), sum(city = 'PARIS') FROM people",
         "SELECT date_format(seen, '%Y%m%d %T'), date_add(born, INTERVAL 1 MONTH), seen - INTERVAL 2 HOUR, year(born),"
         " datediff(seen, born), timestampdiff(MONTH, born, '2020-02-29'), born >= '2020-01-31 10:00:00',"
@@ -88,7 +90,9 @@ STEPS = [
 def translate(dialect, *cases):
     """Each case is a list of pieces, as the example program takes them."""
     cases = json.dumps([[dialect, case] for case in cases])
-    done = subprocess.run([BINARY.parent / "examples/translate"], input=cases, text=True, capture_output=True, check=True)
+    done = subprocess.run(
+        [BINARY.parent / "examples/translate"], input=cases, text=True, capture_output=True, check=True
+    )
     results = json.loads(done.stdout)
     assert not [result for result in results if "refused" in result], results
     return [result["statements"] for result in results]
@@ -110,7 +114,9 @@ class Lakehouse:
             text = "".join(part if isinstance(part, str) else values[f"v{part}"] for part in parts)
             rows = execute(self.spark, text, values, self, dialect)
         # The client would show an instant in this machine's zone.
-        return rows and [tuple(row.values()) for row in rows.toDF(*map(str, range(len(rows.columns)))).toArrow().to_pylist()]
+        return rows and [
+            tuple(row.values()) for row in rows.toDF(*map(str, range(len(rows.columns)))).toArrow().to_pylist()
+        ]
 
 
 @pytest.fixture(scope="module")
@@ -118,9 +124,10 @@ def lakehouse(tmp_path_factory):
     with session() as spark:
         spark.conf.set("spark.sql.session.timeZone", "UTC")
         lakehouse = Lakehouse(spark, tmp_path_factory.mktemp("tables"))
-        lakehouse.run("postgres", f"CREATE TABLE source ({COLUMNS.format('timestamp')}); {PEOPLE.replace('people', 'source')}")
-        # Parquet is far quicker to plan than Delta, and the queries cannot tell.
-        spark.table(lakehouse.reading("source")).coalesce(1).write.format("parquet").saveAsTable(lakehouse.reading("people"))
+        # Parquet is far quicker to plan than Delta, and a query cannot tell.
+        people = lakehouse.reading("people")
+        spark.sql(f"CREATE TABLE {people} ({COLUMNS.format('timestamp').replace(' precision', '')}) USING PARQUET")
+        lakehouse.run("postgres", PEOPLE)
         yield lakehouse
         spark.sql(f"DROP SCHEMA {lakehouse.schema} CASCADE")
 
@@ -144,7 +151,9 @@ def answers(lakehouse):
 
 
 def plain(rows):
-    return [tuple(value.replace(tzinfo=None) if isinstance(value, datetime) else value for value in row) for row in rows]
+    return [
+        tuple(value.replace(tzinfo=None) if isinstance(value, datetime) else value for value in row) for row in rows
+    ]
 
 
 @pytest.mark.parametrize(
@@ -176,7 +185,10 @@ def test_sql_server(lakehouse):
         "SELECT TOP 2 [id], dbo.people.name + '/' + city, len(name), isnull(city, 'x'), CAST(pay AS int), CONVERT(varchar(2), name)"
         " FROM dbo.people WITH (NOLOCK) WHERE name = 'ANN' AND name LIKE '%N' OR name = 'emile' ORDER BY id DESC"
     )
-    assert lakehouse.run("sqlserver", query) == [(2, "ann /paris", 3, "paris", -2, "an"), (1, "Ann/Paris", 3, "Paris", 10, "An")]
+    assert lakehouse.run("sqlserver", query) == [
+        (2, "ann /paris", 3, "paris", -2, "an"),
+        (1, "Ann/Paris", 3, "Paris", 10, "An"),
+    ]
     script = (
         "CREATE TABLE bits (id int IDENTITY(1,1), live bit); INSERT INTO bits VALUES (1), (0);"
         " CREATE TABLE copy AS SELECT id FROM bits WHERE live = 1; SELECT * FROM copy"
@@ -195,7 +207,18 @@ def test_oracle(lakehouse):
 
 
 def test_variables(lakehouse):
-    pieces = ["SELECT id, '<", None, ">', ? FROM ", None, " WHERE id IN (", None, ") AND born = ? AND name <> ", None, " LIMIT ", 0]
+    pieces = [
+        "SELECT id, '<",
+        None,
+        ">', ? FROM ",
+        None,
+        " WHERE id IN (",
+        None,
+        ") AND born = ? AND name <> ",
+        None,
+        " LIMIT ",
+        0,
+    ]
     values = {"v0": "it''s ${x}", "v1": '"public"."people"', "v2": "1, '4',5", "v3": "'Ann'", "v4": 5}
     rows = lakehouse.run("postgres", *pieces, **values, p0=Decimal("1.25"), p1=date(2020, 1, 31))
     assert rows == [(4, "<it's ${x}>", Decimal("1.25"))]
@@ -207,7 +230,9 @@ def test_a_variable_that_holds_sql_fails(lakehouse, before, value, after):
         lakehouse.run("postgres", f"SELECT id FROM people WHERE {before}", None, after, v0=value)
 
 
-@pytest.mark.parametrize(("dialect", "value"), [("mysql", "born + 1"), ("postgres", "name || score"), ("sqlserver", "'1' + id")])
+@pytest.mark.parametrize(
+    ("dialect", "value"), [("mysql", "born + 1"), ("postgres", "name || score"), ("sqlserver", "'1' + id")]
+)
 def test_a_type_with_another_meaning_fails(lakehouse, dialect, value):
     with pytest.raises(Exception, match="decant cannot give the result"):
         lakehouse.run(dialect, f"SELECT {value} FROM people")

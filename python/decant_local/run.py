@@ -13,6 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 from decant_runtime import Definition, Halt, Job, JobError, NotConverted, Platform, normal_path
 
 from .session import first_line, load, session
+from .workflow import Run
 
 
 def local_secret(name: str) -> str:
@@ -96,7 +97,7 @@ class Local(Platform):
 def _run(definition: Definition[Any], platform: Local, request: dict[str, Any]) -> str | None:
     """What went wrong, if anything did."""
     try:
-        definition.start(platform, request["environment"], dict(request["parameters"]))
+        Run(definition, platform, request).follow()
     except Halt as halt:
         return str(halt) if halt.code else None
     except (JobError, NotConverted) as error:

@@ -35,6 +35,7 @@ from .rows import (
 from .scripts import compute, range_lookup
 from .turns import each_row, in_turns, take_turn
 from .types import ROW, Row
+from .workflow import Workflow
 
 __all__ = [
     "ROW",
@@ -57,6 +58,7 @@ __all__ = [
     "Secret",
     "Table",
     "WholeLine",
+    "Workflow",
     "all_or_nothing",
     "columns",
     "compute",

@@ -112,6 +112,13 @@ class Parameters:
         """Gives a value to each parameter that has none."""
         self._values |= {name: sample(kind) for name, kind in self._kinds.items() if self.value(name) in (None, "")}
 
+    def held(self) -> list[dict[str, Any]]:
+        """All that it holds, for `hold` to take in another process."""
+        return [self._settings, self._values]
+
+    def hold(self, settings: dict[str, Any], values: dict[str, Any]) -> None:
+        self._settings, self._values = settings, values
+
     def inherit(self, parent: "Parameters") -> None:
         for name, setting in parent._settings.items():
             if name in parent._values:

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use decant_databricks::Workflows;
 use serde::Deserialize;
 
 pub const FILE: &str = "decant.toml";
@@ -16,6 +17,13 @@ package = \"etl\"
 
 # The time zone of the machine that ran the original jobs. An export does not record it.
 time_zone = \"UTC\"
+
+# [workflows]
+# retries = 2  # Only of tasks that are safe to repeat.
+# mail.on_failure = [\"team@example.com\"]
+# webhooks.on_failure = [\"the id of a notification destination\"]
+# cluster = { node_type = \"m5d.large\", workers = 2 }  # Instead of serverless.
+# schedules.load_orders = \"0 30 2 * * ?\"  # Deployed paused.
 ";
 
 #[derive(Deserialize)]
@@ -23,11 +31,12 @@ time_zone = \"UTC\"
 pub struct Config {
     pub package: String,
     pub time_zone: String,
+    pub workflows: Workflows,
 }
 
 impl Default for Config {
     fn default() -> Config {
-        Config { package: "etl".to_owned(), time_zone: "UTC".to_owned() }
+        Config { package: "etl".to_owned(), time_zone: "UTC".to_owned(), workflows: Workflows::default() }
     }
 }
 

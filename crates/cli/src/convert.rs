@@ -60,7 +60,12 @@ fn convert_all(exports: &[PathBuf], out: &Path, config: Config, print_ir: bool) 
 
     let package = Project::package_name(&config.package);
     let headers: Vec<JobHeader> = jobs.iter().map(|(header, _)| header.clone()).collect();
-    let project = Project::new(Settings { package: package.clone(), time_zone: config.time_zone }, &headers, modules);
+    config.workflows.check(&headers).map_err(|problem| anyhow!("{}: {problem}", config::FILE))?;
+    let project = Project::new(
+        Settings { package: package.clone(), time_zone: config.time_zone, workflows: config.workflows },
+        &headers,
+        modules,
+    );
     let output = Output::open(out)?;
     let progress = ProgressBar::new(jobs.len() as u64)
         .with_style(ProgressStyle::with_template("converting {wide_bar} {pos}/{len} jobs")?);

@@ -31,6 +31,9 @@ pub struct Run {
     /// Lets the job reach its real paths, instead of those under DIR/.decant/work
     #[arg(long)]
     live: bool,
+    /// Goes on with the job's last run from the task that failed, with the variables that it had
+    #[arg(long)]
+    resume: bool,
 }
 
 #[derive(Args)]
@@ -102,6 +105,7 @@ pub fn run(run: Run) -> Result<bool> {
         "files": bindings(&run.files)?,
         "rows": bindings(&run.rows)?,
         "live": run.live,
+        "resume": run.resume,
     });
     Engine::obtain()?.request(&request)
 }

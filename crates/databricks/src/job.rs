@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use decant_ir::{Component, Expr, Ids, Job, Name, Node, Prim, Review, Scope, Stmt, TaskId, Variable};
+use decant_ir::{Component, Expr, Ids, Job, Link, Name, Node, Prim, Review, Scope, Stmt, TaskId, Variable};
 
 use crate::OutputFile;
 use crate::project::Project;
+use crate::project::stages::{Stage, Stages, Step};
 use crate::python::{self, Imports, Lines, Namer, Py, mentions};
 use crate::spell::{Speller, python_class};
 use crate::statements::Body;
@@ -103,16 +104,65 @@ impl<'a> JobWriter<'a> {
     }
 
     fn follow(&self, task: TaskId, code: &mut Lines) {
+        self.run_alone(task, code);
+        self.job.task(task).links.iter().for_each(|link| self.follow_link(link, code));
+    }
+
+    fn run_alone(&self, task: TaskId, code: &mut Lines) {
         match &self.tasks[task.0].0 {
             Some(function) => code.line(Py::call(function, [Py::atom("job")])),
             None => self.introduce(&self.job.task(task).component, code),
         }
-        for link in &self.job.task(task).links {
-            match link.condition.as_bool() {
-                Some(true) => self.run(link.to, code),
-                _ => code.block(format_args!("if {}", self.speller().value(&link.condition)), |code| {
-                    self.run(link.to, code)
-                }),
+    }
+
+    fn follow_link(&self, link: &Link, code: &mut Lines) {
+        match link.condition.as_bool() {
+            Some(true) => self.run(link.to, code),
+            _ => {
+                code.block(format_args!("if {}", self.speller().value(&link.condition)), |code| self.run(link.to, code))
+            }
+        }
+    }
+
+    /// Runs the stages in `code`. Those that are more than a task get a function in `functions`.
+    fn write_stages(
+        &self,
+        stages: &[Stage<'_>],
+        code: &mut Lines,
+        functions: &mut Lines,
+        keys: &mut Vec<(String, Py)>,
+    ) {
+        for stage in stages {
+            let steps = |code: &mut Lines| {
+                stage.steps.iter().for_each(|step| match step {
+                    Step::Task(task) => self.run_alone(*task, code),
+                    Step::Link(link) => self.follow_link(link, code),
+                })
+            };
+            let function = match (&stage.steps[..], &stage.branch) {
+                _ if stage.key.is_empty() => {
+                    steps(code);
+                    continue;
+                }
+                ([Step::Task(task)], None) if let Some(function) = &self.tasks[task.0].0 => function.clone(),
+                (_, branch) => {
+                    let function = self.names.borrow_mut().fresh(&format!("stage {}", stage.key));
+                    let gives = if branch.is_some() { "bool | None" } else { "None" };
+                    functions.block(format_args!("def {function}(job: Job[Context]) -> {gives}"), |code| {
+                        steps(code);
+                        branch.iter().for_each(|branch| {
+                            code.line(format_args!("return {}", self.speller().value(branch.condition)))
+                        });
+                    });
+                    function
+                }
+            };
+            let call = Py::call(&function, [Py::atom("job")]);
+            keys.push((stage.key.clone(), Py::atom(function)));
+            match &stage.branch {
+                Some(branch) => code
+                    .block(format_args!("if {call}"), |code| self.write_stages(&branch.stages, code, functions, keys)),
+                None => code.line(call),
             }
         }
     }
@@ -165,7 +215,8 @@ impl<'a> JobWriter<'a> {
         }
     }
 
-    fn write_run(&'a self, code: &mut Lines) {
+    /// Gives the job's Workflow, if it has stages.
+    fn write_run(&'a self, stages: Option<&Stages<'_>>, code: &mut Lines) -> Option<Py> {
         let has_handlers = !self.job.handlers.is_empty();
         if has_handlers {
             code.block("def on_failure(job: Job[Context], error: JobError) -> None", |code| {
@@ -183,13 +234,26 @@ impl<'a> JobWriter<'a> {
                 }
             });
         }
-        code.block("def run(job: Job[Context]) -> None", |code| {
-            for start in &self.job.starts {
-                code.block(format_args!("with job.step({})", if has_handlers { "on_failure" } else { "" }), |code| {
-                    self.run(*start, code)
+        let (mut run, mut keys) = (Lines::default(), Vec::new());
+        run.block("def run(job: Job[Context]) -> None", |run| {
+            if stages.is_some() {
+                run.comment(
+                    "The order for a job that calls this one. Its own Workflow has the same order in resources/.",
+                );
+            }
+            for (index, start) in self.job.starts.iter().enumerate() {
+                run.block(format_args!("with job.step({})", if has_handlers { "on_failure" } else { "" }), |run| {
+                    match stages {
+                        Some(stages) => self.write_stages(&stages.0[index], run, code, &mut keys),
+                        None => self.run(*start, run),
+                    }
                 });
             }
         });
+        code.append(&run);
+        let arguments =
+            [Py::atom("JOB"), Py::dict(keys)].into_iter().chain(has_handlers.then(|| Py::atom("on_failure")));
+        stages.map(|_| Py::call("Workflow", arguments))
     }
 
     fn write_parameters(&self, code: &mut Lines) {
@@ -255,7 +319,7 @@ impl<'a> JobWriter<'a> {
 }
 
 /// The module's source, and what [`WrittenJob`] says of it.
-pub fn write(project: &Project, job: &Job, path: String) -> Result<WrittenJob, String> {
+pub fn write(project: &Project, job: &Job, stages: Option<&Stages<'_>>, path: String) -> Result<WrittenJob, String> {
     let mut attribute_names = Namer::default();
     let attributes = job
         .parameters
@@ -279,8 +343,9 @@ pub fn write(project: &Project, job: &Job, path: String) -> Result<WrittenJob, S
     head.docstring(&writer.docstring());
     writer.write_parameters(&mut code);
     writer.write_tasks(&mut tasks);
-    writer.write_run(&mut tasks);
+    let workflow = writer.write_run(stages, &mut tasks);
     writer.write_definition(&mut tasks);
+    workflow.iter().for_each(|workflow| tasks.assign("WORKFLOW", workflow));
     for (name, value) in writer.constants.borrow().iter() {
         code.blank();
         code.line(format_args!("{name} = {value}"));

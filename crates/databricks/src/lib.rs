@@ -10,7 +10,7 @@ mod spell;
 mod statements;
 
 pub use job::WrittenJob;
-pub use project::{Project, Settings};
+pub use project::{Project, Settings, Workflows};
 
 /// A file of the generated project.
 #[derive(Debug)]

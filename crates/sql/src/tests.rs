@@ -22,7 +22,10 @@ fn spark(dialect: Dialect, sql: &str) -> String {
 }
 
 fn shown(names: &[TableName]) -> Vec<String> {
-    names.iter().map(|table| table.schema.iter().map(|schema| format!("{schema}.")).collect::<String>() + &table.name).collect()
+    names
+        .iter()
+        .map(|table| table.schema.iter().map(|schema| format!("{schema}.")).collect::<String>() + &table.name)
+        .collect()
 }
 
 #[test]
@@ -37,7 +40,10 @@ fn qualifiers_shrink_to_the_table() {
 #[test]
 fn variables_become_markers() {
     let sql = "DELETE FROM t WHERE x = § AND y = 'a§' AND z = ?; SELECT ? -- §";
-    assert_eq!(spark(Postgres, sql), "DELETE FROM {t} AS t WHERE x = :v0 AND y = concat('a', string(:v1)) AND z = :p0; SELECT :p1");
+    assert_eq!(
+        spark(Postgres, sql),
+        "DELETE FROM {t} AS t WHERE x = :v0 AND y = concat('a', string(:v1)) AND z = :p0; SELECT :p1"
+    );
     assert_eq!(analyse(Postgres, &pieces(sql)).spark.unwrap()[0].bound, [0, 1]);
 }
 
@@ -58,7 +64,11 @@ fn refusals_name_the_construct_and_no_literal() {
         (Postgres, "SELECT x FROM t WHERE §", "a variable in place of a column or a clause"),
         (Postgres, "SELECT x FROM t ORDER BY §", "a variable in place of a column or a clause"),
         (Postgres, "SELECT x FROM t §", "a variable in place of a column or a clause"),
-        (Postgres, "SELECT 1 FROM a.t WHERE EXISTS (SELECT 1 FROM b.t WHERE a.t.x = b.t.x)", "a qualifier that does not tell one table"),
+        (
+            Postgres,
+            "SELECT 1 FROM a.t WHERE EXISTS (SELECT 1 FROM b.t WHERE a.t.x = b.t.x)",
+            "a qualifier that does not tell one table",
+        ),
         (Postgres, "TRUNCATE t CASCADE", "TRUNCATE with CASCADE or of a partition"),
         (Postgres, "CREATE UNIQUE INDEX i ON t (x)", "the statement CREATE UNIQUE"),
         (Postgres, "CREATE TABLE t (x int REFERENCES u ON DELETE CASCADE)", "a foreign key that cascades"),
@@ -99,7 +109,9 @@ fn no_input_panics() {
             }
         }
     }
-    for deep in [format!("SELECT 1{}", " + 1".repeat(3000)), format!("SELECT {}1{}", "(".repeat(3000), ")".repeat(3000))] {
+    for deep in
+        [format!("SELECT 1{}", " + 1".repeat(3000)), format!("SELECT {}1{}", "(".repeat(3000), ")".repeat(3000))]
+    {
         assert!(spark(Postgres, &deep).starts_with("refused"));
     }
 }
@@ -108,7 +120,13 @@ fn described(ddl: &str) -> String {
     let column = |c: &Column| {
         let length = c.length.map(|length| format!("({length})")).unwrap_or_default();
         let default = c.default.as_ref().map(|default| format!("={default}")).unwrap_or_default();
-        format!("{} {}{length}{}{}{default}", c.name, c.spark_type, ["!", ""][usize::from(c.nullable)], ["", "#"][usize::from(c.generated)])
+        format!(
+            "{} {}{length}{}{}{default}",
+            c.name,
+            c.spark_type,
+            ["!", ""][usize::from(c.nullable)],
+            ["", "#"][usize::from(c.generated)]
+        )
     };
     let table = |t: &Table| {
         let columns = t.columns.iter().map(column).collect::<Vec<_>>().join(", ");

@@ -9,9 +9,11 @@ What the table's definition said is in its properties: `decant.key` ('a,b'), `de
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol
 
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -68,6 +70,10 @@ class _Session:
         self.spark = spark
         self.collation = COLLATIONS.get(dialect)
         self.dialect = dialect
+        if self.collation:
+            # Apache Spark 4.0 has to be asked for RTRIM collations. Serverless refuses such settings.
+            with suppress(PySparkException):
+                spark.conf.set("spark.sql.collation.trim.enabled", "true")
         self.expansion = Expansion(values, dialect, lambda name: self.relation(tables.reading(name)))
 
     def compared(self, field: T.StructField) -> str:
@@ -204,8 +210,7 @@ class _Target:
 
     def check_keys(self, rows: DataFrame, keys: list[list[str]]) -> None:
         for key in keys:
-            values = rows.selectExpr(*(self.session.compared(self.field(name)) for name in key))
-            values = _numbered(values)
+            values = _numbered(rows.selectExpr(*(self.session.compared(self.field(name)) for name in key)))
             if self.session.dialect != "sqlserver":
                 values = values.dropna(how="all" if self.session.dialect == "oracle" else "any")
             if not values.groupBy(*values.columns).count().filter("count > 1").isEmpty():

@@ -1,8 +1,8 @@
-//! The bundle's YAML.
+//! The bundle's own YAML.
 
 use std::collections::BTreeSet;
 
-use decant_ir::{Job, Name};
+use decant_ir::Name;
 
 use crate::python::Namer;
 
@@ -14,7 +14,7 @@ pub const RUN_PARAMETERS: [(&str, &str); 3] = [
 ];
 
 /// Text from the export as a YAML string in which Databricks finds nothing to substitute.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text.replace(['{', '}'], "_").replace(char::is_control, " ")).to_string()
 }
 
@@ -30,35 +30,4 @@ pub fn root(package: &str, environments: &BTreeSet<Name>) -> String {
         );
     }
     text
-}
-
-pub fn job(job: &Job, module: &str) -> String {
-    let is_allowed = |name: &&str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter));
-    let own =
-        job.parameters.iter().map(|parameter| &*parameter.name).filter(is_allowed).map(|name| (quoted(name), "\"\""));
-    let parameters = RUN_PARAMETERS.into_iter().map(|(name, default)| (name.to_owned(), default)).chain(own);
-    let parameters: String =
-        parameters.map(|(name, default)| format!("        - name: {name}\n          default: {default}\n")).collect();
-    let name = quoted(&job.header.name);
-    format!(
-        "resources:
-  jobs:
-    {module}:
-      name: {name}
-      parameters:
-{parameters}      tasks:
-        - task_key: {module}
-          notebook_task:
-            notebook_path: ../notebooks/{module}.py
-          environment_key: default
-          # Serverless would otherwise run a failed task again, and repeat what it had appended.
-          disable_auto_optimization: true
-      environments:
-        - environment_key: default
-          spec:
-            environment_version: \"4\"
-            dependencies:
-              - ../dist/*.whl
-"
-    )
 }

@@ -1,12 +1,16 @@
 //! The project as a whole: what its modules are called, and the files that belong to no one job.
 
 mod bundle;
+pub(crate) mod stages;
+mod workflow;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use decant_ir::{Job, JobHeader, Module, Name};
 
+use self::stages::Stages;
+pub use self::workflow::Workflows;
 use crate::library::Library;
 use crate::python::{self, Lines, Namer, Py};
 use crate::{OutputFile, WrittenJob, job};
@@ -18,6 +22,7 @@ pub struct Settings {
     /// The name of the bundle and of the Python package.
     pub package: String,
     pub time_zone: String,
+    pub workflows: Workflows,
 }
 
 pub struct Project {
@@ -62,18 +67,23 @@ impl Project {
     /// Fails only through a fault of decant.
     pub fn job(&self, job: &Job) -> Result<WrittenJob, String> {
         let module = self.module_of(&job.header.id);
-        let mut written = job::write(self, job, self.source(&format!("jobs/{module}.py")))?;
-        written.files.push(OutputFile::new(format!("notebooks/{module}.py"), self.notebook(job, module)?));
-        written.files.push(OutputFile::new(format!("resources/{module}.job.yml"), bundle::job(job, module)));
+        let stages = Stages::of(job);
+        let mut written = job::write(self, job, stages.as_ref(), self.source(&format!("jobs/{module}.py")))?;
+        written
+            .files
+            .push(OutputFile::new(format!("notebooks/{module}.py"), self.notebook(job, module, stages.is_some())?));
+        let definition = self.settings.workflows.definition(job, stages.as_ref(), module, &self.settings.time_zone);
+        written.files.push(OutputFile::new(format!("resources/{module}.job.yml"), definition));
         Ok(written)
     }
 
-    fn notebook(&self, job: &Job, module: &str) -> Result<String, String> {
+    fn notebook(&self, job: &Job, module: &str, has_stages: bool) -> Result<String, String> {
+        let (runs, own_widgets) = if has_stages { ("WORKFLOW", &["run.task", "run.id"][..]) } else { ("JOB", &[][..]) };
         let package = &self.settings.package;
         let mut code = Lines::default();
         code.line("from databricks.sdk.runtime import dbutils, spark\n");
         code.line(format_args!(
-            "from {package}.jobs.{module} import JOB\nfrom {package}.runtime import run_in_notebook\n"
+            "from {package}.jobs.{module} import {runs}\nfrom {package}.runtime import run_in_notebook\n"
         ));
         code.comment("COMMAND ----------\n");
         code.blank();
@@ -81,6 +91,7 @@ impl Project {
         for name in bundle::RUN_PARAMETERS
             .iter()
             .map(|(name, _)| *name)
+            .chain(own_widgets.iter().copied())
             .chain(job.parameters.iter().map(|parameter| &*parameter.name))
         {
             code.line(Py::call("dbutils.widgets.text", [Py::text(name), Py::text("")]));
@@ -88,13 +99,13 @@ impl Project {
         code.blank();
         code.comment("COMMAND ----------");
         code.blank();
-        code.line("run_in_notebook(JOB, spark, dbutils)");
+        code.line(format_args!("run_in_notebook({runs}, spark, dbutils)"));
         python::formatted(&format!("# Databricks notebook source\n{}", code.text))
     }
 
     /// The files that do not depend on any job.
     pub fn library_files(&self) -> Result<Vec<OutputFile>, String> {
-        let Settings { package, time_zone } = &self.settings;
+        let Settings { package, time_zone, .. } = &self.settings;
         let filled = |template: &str| template.replace("PACKAGE", package);
         let mut files = vec![
             OutputFile::new("pyproject.toml", filled(include_str!("../templates/pyproject.toml"))),

@@ -60,6 +60,8 @@ const RESERVED: &[&str] = &[
     "assign",
     "fill",
     "give",
+    "held",
+    "hold",
     "inherit",
     "kind",
     "kinds",
