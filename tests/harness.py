@@ -98,7 +98,7 @@ def batched(case):
 
     def test(batch):
         steps, run = batch[case]
-        print(run.stderr)
+        print(run.stderr[:4000])
         try:
             steps.send(run)
         except StopIteration:

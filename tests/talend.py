@@ -241,7 +241,10 @@ class Job:
         return _document(root)
 
     def properties(self):
-        root = Element("xmi:XMI", {"xmlns:xmi": "http://www.omg.org/XMI", "xmlns:TalendProperties": "properties"})
+        root = Element(
+            "xmi:XMI",
+            {"xmlns:xmi": "http://www.omg.org/XMI", "xmlns:TalendProperties": "http://www.talend.org/properties"},
+        )
         _child(root, "TalendProperties:Property", id=f"_{self.name}", label=self.name, version=self.version)
         _child(root, "TalendProperties:ItemState", path="", deleted=self.deleted or None)
         return _document(root)
@@ -265,7 +268,9 @@ def literal(value, declared):
 
 def project(*jobs, name="SHOP", routines=None):
     """The files of a project, by path. `routines` gives the Java source of each class."""
-    root = Element("xmi:XMI", {"xmlns:xmi": "http://www.omg.org/XMI", "xmlns:TalendProperties": "properties"})
+    root = Element(
+        "xmi:XMI", {"xmlns:xmi": "http://www.omg.org/XMI", "xmlns:TalendProperties": "http://www.talend.org/properties"}
+    )
     _child(root, "TalendProperties:Project", label=name.title(), technicalLabel=name)
     files = {f"{name}/talend.project": _document(root)}
     for job in jobs:

@@ -92,8 +92,8 @@ def lookup(
     rows: DataFrame,
     reference: DataFrame,
     *,
-    on: Sequence[tuple[Column, Column]],
-    take: Mapping[str, str],
+    on: Sequence[tuple[Column | str, Column | str]],
+    take: Sequence[str] | Mapping[str, str],
     matches: Literal["first", "last", "all"],
     how: Literal["left", "inner"],
     found: str | None = None,
@@ -101,17 +101,19 @@ def lookup(
     null_keys_match: bool = True,
     ordered: bool = False,
 ) -> DataFrame:
-    """Adds to each row the reference columns that `take` names, under its keys.
+    """Adds to each row the reference columns that `take` names: under its keys, if it is a mapping.
 
     `on` pairs a value of the row with one of the reference. The column `found` says whether the row has a
     match. Rows for which `when` is false match nothing.
     """
+    pairs = [[F.col(side) if isinstance(side, str) else side for side in pair] for pair in on]
+    take = take if isinstance(take, Mapping) else {name: name for name in take}
     keys = [f"_key{index}" for index in range(len(on))]
     wanted = [f"_wanted{index}" for index in range(len(on))]
     taken = [F.col(old).alias(new) for new, old in take.items()]
     reference = positioned(reference) if ordered or matches != "all" else reference.withColumn(ROW, F.lit(0))
     reference = reference.select(
-        *(key.alias(name) for name, (_, key) in zip(keys, on, strict=True)), *taken, F.col(ROW).alias("_match")
+        *(key.alias(name) for name, (_, key) in zip(keys, pairs, strict=True)), *taken, F.col(ROW).alias("_match")
     )
     if matches != "all":
         pick = F.min if matches == "first" else F.max
@@ -123,7 +125,7 @@ def lookup(
     if when is not None:
         rows = rows.withColumn("_reached", when)
     rows = (
-        rows.withColumns({name: F.when(reached, value) for name, (value, _) in zip(wanted, on, strict=True)})
+        rows.withColumns({name: F.when(reached, value) for name, (value, _) in zip(wanted, pairs, strict=True)})
         if on
         else rows
     )
@@ -182,7 +184,7 @@ def draw(
         job.reset_sequence(sequence, (first or 0) + (total - 1) * (step or 0))
     numbers = {}
     for name, weight in zip(into, weights, strict=True):
-        numbers[name] = F.when(weight == 1, C.int32.wrap(drawn * step + first))
+        numbers[name] = F.when(weight == 1, C.int32.wrap(drawn * C.column(step) + C.column(first)))
         drawn += weight
     return rows.withColumns(numbers).drop(*marks)
 

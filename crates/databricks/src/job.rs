@@ -69,7 +69,7 @@ impl<'a> JobWriter<'a> {
 
     /// Says which component the following code comes from, with its author's words and what is left to do.
     pub fn introduce(&self, name: &str, code: &mut Lines) {
-        code.comment(&self.heading(name));
+        code.heading(&self.heading(name));
         self.annotate(name, code);
     }
 
@@ -324,7 +324,7 @@ pub fn write(project: &Project, job: &Job, stages: Option<&Stages<'_>>, path: St
     let attributes = job
         .parameters
         .iter()
-        .map(|parameter| (parameter.name.clone(), attribute_names.fresh(&parameter.name)))
+        .map(|parameter| (parameter.name.clone(), attribute_names.attribute(&parameter.name)))
         .collect();
     let mut writer = JobWriter {
         project,

@@ -247,7 +247,6 @@ impl Compiler<'_> {
             ("addMonths", _) => (Prim::AddMonths, JType::Date),
             ("addDays", _) => (Prim::AddDays, JType::Date),
             ("translate", _) => (Prim::Translate, JType::String),
-            ("sequence", _) => (Prim::Sequence, JType::INT.boxed()),
             _ => return Ok(None),
         };
         Ok(Some(Typed::new(Expr::prim(prim, exprs, ty.ir()), ty)))

@@ -176,7 +176,7 @@ impl Translator<'_> {
             ("isnull", [value], MySql) => Ok(Sql::test(format!("{} IS NULL", value.at(Level::Sum)))),
             ("decode", [_, _, _, ..], Oracle) => {
                 let mut results: Vec<Sql> = values.iter().skip(2).step_by(2).cloned().collect();
-                results.extend(values.last().filter(|_| values.len() % 2 == 0).cloned());
+                results.extend(values.last().filter(|_| values.len().is_multiple_of(2)).cloned());
                 Ok(Sql::atom(format!("decode({})", list(values)), self.common_kind(&results)?))
             }
             ("greatest" | "least", [_, _, ..], Postgres) => {

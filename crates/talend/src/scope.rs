@@ -100,6 +100,11 @@ impl Host for Scope<'_, '_> {
                 ("log", "trace" | "debug" | "info" | "warn" | "error" | "fatal", [message]) => {
                     effect(Stmt::action(ActionKind::Log, [message.text()?], None))
                 }
+                ("Numeric", "sequence", [name, start, step]) => {
+                    let arguments =
+                        [text(name)?, start.assign(JType::INT, &origin)?, step.assign(JType::INT, &origin)?];
+                    value(Expr::prim(Prim::Sequence, arguments, Type::Int32), JType::INT.boxed())
+                }
                 ("Numeric", "resetSequence", [name, start]) => effect(Stmt::action(
                     ActionKind::ResetSequence,
                     [text(name)?, start.assign(JType::INT, &origin)?],

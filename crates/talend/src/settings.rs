@@ -171,12 +171,15 @@ impl<'a> Settings<'a> {
             for Row(cells) in rows(setting.element) {
                 // A cell under a telling heading, or beside a key with a telling name.
                 let is_key = |(name, value): &(&str, &str)| {
-                    ["KEY", "NAME", "SCHEMA_COLUMN", "PARAM_NAME_COLUMN"].iter().any(|key| name.contains(key))
+                    ["KEY", "NAME", "SCHEMA_COLUMN", "PARAM_NAME_COLUMN"]
+                        .iter()
+                        .any(|key| name.to_uppercase().contains(key))
                         && is_secret_name(value)
                 };
                 let keyed = cells.iter().any(is_key);
-                let holds_secret =
-                    |(name, _): &&(&str, &str)| is_secret_name(name) || (keyed && name.contains("VALUE"));
+                let holds_secret = |(name, _): &&(&str, &str)| {
+                    is_secret_name(name) || (keyed && name.to_uppercase().contains("VALUE"))
+                };
                 secrets.extend(
                     cells.iter().filter(holds_secret).map(|(_, value)| *value).filter(|value| value.starts_with('"')),
                 );

@@ -1,6 +1,7 @@
 """Java's integers and floats."""
 
 import math
+import operator
 from collections.abc import Callable
 from decimal import Decimal
 
@@ -11,6 +12,14 @@ from .core import Operand, column, shared
 from .decimals import plain_text
 
 _WHOLE = "decimal(38,0)"
+_COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 class Integers:
@@ -112,9 +121,7 @@ def ieee(left: Operand, symbol: str, right: Operand) -> Column:
     """Compares floats so that NaN is neither less, equal nor greater. In Spark it equals itself and is greatest."""
     left, right = column(left), column(right)
     unordered = F.when((left + right).isNotNull(), F.isnan(left) | F.isnan(right))
-    return F.when(unordered, symbol == "!=").otherwise(
-        F.call_function(symbol.replace("!=", "=="), left, right) != (symbol == "!=")
-    )
+    return F.when(unordered, symbol == "!=").otherwise(_COMPARISONS[symbol](left, right))
 
 
 int8, int16, int32, int64 = Integers(8, "byte"), Integers(16, "short"), Integers(32, "int"), Integers(64, "long")
@@ -124,7 +131,7 @@ float32, float64 = Floats("float"), Floats("double")
 @shared
 def floor(value: Operand) -> Column:
     nearest = F.rint(column(value))
-    return F.when(nearest > value, nearest - 1).otherwise(nearest)
+    return F.when(nearest > column(value), nearest - 1).otherwise(nearest)
 
 
 def ceil(value: Operand) -> Column:

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -35,17 +35,18 @@ def all_or_nothing(job: Job[Any]) -> Iterator[None]:
         commit()
 
 
-def _copy(parts: Sequence[Path], header: str, target: IO[bytes], codec: str, strip: bool) -> None:
+def _copy(parts: Sequence[Path], header: str, target: BinaryIO, codec: str, strip: bool) -> None:
     if codec == "utf-16":
         # Java writes it big-endian.
         codec, header = "utf-16-be", "\ufeff" + header
     encoder = codecs.getincrementalencoder(codec)("replace")
     target.write(encoder.encode(header))
     for part in parts:
+        if codec == "utf-8" and not strip:
+            with part.open("rb") as raw:
+                shutil.copyfileobj(raw, target)
+            continue
         with part.open(encoding="utf-8", newline="") as source:
-            if codec == "utf-8" and not strip:
-                shutil.copyfileobj(source.buffer, target)
-                continue
             while text := source.read(1 << 20):
                 target.write(encoder.encode(text.replace(_NOTHING, "") if strip else text))
 

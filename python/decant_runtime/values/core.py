@@ -63,10 +63,10 @@ def or_(left: bool | None, right: Callable[[], bool | None]) -> bool | None:
 
 def same(left: object, right: object) -> bool:
     """As Java's `equals`: None equals None, NaN equals NaN, and 1.0 differs from 1.00."""
-    if isinstance(left, float | Decimal) and isinstance(right, float | Decimal):
-        return repr(left) == repr(right) or (
-            isinstance(left, Decimal) and left == right == 0 and left.same_quantum(right)
-        )
+    if isinstance(left, Decimal) and isinstance(right, Decimal):
+        return left == right and left.same_quantum(right)
+    if isinstance(left, float) and isinstance(right, float):
+        return repr(left) == repr(right)
     return type(left) is type(right) and left == right
 
 

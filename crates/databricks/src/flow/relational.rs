@@ -10,7 +10,7 @@ use crate::spell::{Speller, type_name};
 
 /// A bare column goes by its name.
 fn key(frame: &Frame, speller: &Speller<'_>, expr: &Expr) -> Py {
-    expr.as_column().map_or_else(|| speller.column(expr), |column| Py::text(frame.name(column)))
+    expr.as_column().and_then(|column| frame.find(column)).map_or_else(|| speller.column(expr), Py::text)
 }
 
 impl FlowWriter<'_, '_> {
@@ -118,7 +118,10 @@ impl FlowWriter<'_, '_> {
             self.plain_columns(op, &mut reference, &lookup.keys.iter().map(|(_, key)| key).collect::<Vec<_>>(), code);
         let (speller, other) = (self.speller(frame), self.speller(&reference));
         let on = Py::list(
-            wanted.iter().zip(&offered).map(|(value, key)| Py::tuple([speller.column(value), other.column(key)])),
+            wanted
+                .iter()
+                .zip(&offered)
+                .map(|(own, its)| Py::tuple([key(frame, &speller, own), key(&reference, &other, its)])),
         );
         let mut take = Vec::new();
         for (new, old) in lookup.take.iter().filter(|(new, _)| self.is_live(port, new)) {
@@ -128,6 +131,8 @@ impl FlowWriter<'_, '_> {
                 Py::text(reference.name(old)),
             ));
         }
+        let keeps_names = take.iter().all(|(new, old)| Py::text(new) == *old);
+        let take = if keeps_names { Py::list(take.into_iter().map(|(_, name)| name)) } else { Py::dict(take) };
         let ordered = self.plan.is_ordered(port);
         let matches = match lookup.keep {
             Keep::First => "first",
@@ -141,7 +146,7 @@ impl FlowWriter<'_, '_> {
             .map(|column| Py::text(&frame.add_as(column, &snake(&column.name))));
         let rows = Options::after(&speller, [frame.py(), reference.py()])
             .with("on", Some(on))
-            .with("take", Some(Py::dict(take)))
+            .with("take", Some(take))
             .word("matches", matches, "")
             .word("how", if lookup.matched.is_some() { "left" } else { "inner" }, "")
             .with("found", found)

@@ -172,6 +172,14 @@ impl Lines {
         self.raw(format_args!("# {}", visible(text)));
     }
 
+    /// A comment that starts a paragraph of code.
+    pub fn heading(&mut self, text: &str) {
+        if !self.text.is_empty() && !self.text.ends_with(":\n") {
+            self.blank();
+        }
+        self.comment(text);
+    }
+
     /// Text from the export. The bar keeps any line of it from reading as a directive to a tool.
     pub fn quote(&mut self, text: &str) {
         text.split(['\n']).for_each(|line| self.comment(&format!("| {}", line.trim_end_matches('\r'))));

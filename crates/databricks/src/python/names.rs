@@ -4,75 +4,15 @@ use std::collections::BTreeSet;
 
 use super::imports::is_importable;
 
-const RESERVED: &[&str] = &[
-    "and",
-    "as",
-    "assert",
-    "async",
-    "await",
-    "break",
-    "class",
-    "continue",
-    "def",
-    "del",
-    "elif",
-    "else",
-    "except",
-    "finally",
-    "for",
-    "from",
-    "global",
-    "if",
-    "import",
-    "in",
-    "is",
-    "lambda",
-    "nonlocal",
-    "not",
-    "or",
-    "pass",
-    "raise",
-    "return",
-    "try",
-    "while",
-    "with",
-    "yield",
-    "match",
-    "type",
-    "bool",
-    "bytes",
-    "float",
-    "int",
-    "isinstance",
-    "len",
-    "list",
-    "object",
-    "print",
-    "str",
-    "job",
-    "row",
-    "run",
-    "error",
-    "on_failure",
-    "script",
-    "l",
-    // The members of `Parameters`, and the names that Windows keeps for devices.
-    "assign",
-    "fill",
-    "give",
-    "held",
-    "hold",
-    "inherit",
-    "kind",
-    "kinds",
-    "load",
-    "text",
-    "value",
-    "aux",
-    "con",
-    "nul",
-    "prn",
-];
+/// Python's keywords, the names that the generated code needs, and those that Windows keeps for devices.
+const RESERVED: &str = "and as assert async await break class continue def del elif else except finally for from global \
+                        if import in is lambda nonlocal not or pass raise return try while with yield match type \
+                        bool bytes float int isinstance len list object print str \
+                        job row run error on_failure script l aux con nul prn";
+
+/// The members of the runtime's `Parameters`.
+const MEMBERS: [&str; 11] =
+    ["assign", "fill", "give", "held", "hold", "inherit", "kind", "kinds", "load", "text", "value"];
 
 const LONGEST: usize = 60;
 
@@ -114,7 +54,7 @@ impl Namer {
     /// The name in snake case, and not a word that Python or the generated code needs.
     pub fn spelling(wanted: &str) -> String {
         let name = snake(wanted);
-        if RESERVED.contains(&name.as_str()) || is_importable(&name) { format!("{name}_") } else { name }
+        if RESERVED.split(' ').any(|word| word == name) || is_importable(&name) { format!("{name}_") } else { name }
     }
 
     /// `name`, then `name_2`, `name_3` and so on.
@@ -125,6 +65,13 @@ impl Namer {
 
     pub fn fresh(&mut self, wanted: &str) -> String {
         Namer::candidates(Namer::spelling(wanted)).find(|name| self.take(name)).unwrap_or_default()
+    }
+
+    /// The same for a parameter, which must not hide a member of its class.
+    pub fn attribute(&mut self, wanted: &str) -> String {
+        let name = Namer::spelling(wanted);
+        let name = if MEMBERS.contains(&name.as_str()) { format!("{name}_") } else { name };
+        Namer::candidates(name).find(|name| self.take(name)).unwrap_or_default()
     }
 
     /// Gives whether the name was free.

@@ -164,7 +164,7 @@ impl Speller<'_> {
         }
         // Spark takes NaN for the greatest number, which only shows where one could be on the greater side.
         let is_number = matches!(right.value(), Some(Value::Float(value)) if !value.is_nan());
-        if left.ty().is_float() && !(is_number && !matches!(comparison, Gt | Ge)) {
+        if left.ty().is_float() && (!is_number || matches!(comparison, Gt | Ge)) {
             return Py::call("C.ieee", [self.column(left), Py::text(comparison.symbol()), self.loose_operand(right)]);
         }
         let right = if left.ty() == Type::BigDecimal { self.comparable(right) } else { self.loose_operand(right) };
@@ -173,6 +173,12 @@ impl Speller<'_> {
 
     fn converted_column(&self, from: &Expr, to: Type) -> Py {
         let by = |function: &str| Py::call(&format!("C.{}.{function}", numbers(to)), [self.column(from)]);
+        if let Some([narrow]) = from.as_prim(Prim::Convert)
+            && narrow.ty().is_integer()
+            && from.ty() == Type::Int64
+        {
+            return self.converted_column(narrow, to);
+        }
         match from.ty() {
             _ if !to.is_integer() => cast(&self.column(from), to),
             narrow if narrow.is_integer() && narrow.bits() <= to.bits() => cast(&self.column(from), to),

@@ -5,8 +5,9 @@ use decant_ir::{Arith, Col, Expr, Function, Node, Prim, Type};
 use crate::library::Library;
 
 pub fn is_fixed(expr: &Expr, is_value: &dyn Fn(&Col) -> bool) -> bool {
-    !expr.volatile()
-        && !(expr.reads_columns() && expr.any(&|part| part.as_column().is_some_and(|column| !is_value(column))))
+    let reads_a_row =
+        expr.reads_columns() && expr.any(&|part| part.as_column().is_some_and(|column| !is_value(column)));
+    !expr.volatile() && !reads_a_row
 }
 
 pub fn is_native(expr: &Expr, is_value: &dyn Fn(&Col) -> bool, library: &Library) -> bool {

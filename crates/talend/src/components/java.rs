@@ -31,9 +31,8 @@ fn code(step: &mut Step<'_, '_>) -> Result<Vec<Stmt>> {
     let stmts = step.java("", |java| java.statements(code))?;
     step.code = Some(code);
     step.flag("hand-written-code", "Its Java was translated by rule. Read the translation beside the original.");
-    if let Some(caption) = step.subject(None) {
-        step.title(0, caption);
-    }
+    let only_prints = stmts.iter().all(|stmt| matches!(stmt, Stmt::Print { .. }));
+    step.title(0, step.subject(None).unwrap_or_else(|| if only_prints { "print message" } else { "run code" }.into()));
     Ok(stmts)
 }
 

@@ -1,8 +1,6 @@
 // What Talend's system routines for numbers compute, stated with Java's own methods. The quirks are theirs.
 
 class Numeric {
-    static Integer sequence(String name, int start, int step) { return Primitive.sequence(name, start, step); }
-
     static Integer random(Integer least, Integer most) {
         if (most < least) throw new RuntimeException("the range is empty");
         return (int) Math.floor(least + Math.random() * (most - least + 1));
