@@ -37,14 +37,17 @@ SHARED = [
     "SELECT id, name LIKE 'a%', name LIKE '_mile', name LIKE 'e%', name NOT LIKE '%\\_%' FROM people ORDER BY id",
     "SELECT upper(name), lower(name), trim(name), length(name), substring(name, 2, 2), left(name, 1),"
     " replace(name, 'a', 'x'), lpad(name, 4, '*'), upper(name) = name FROM people ORDER BY id",
-    "SELECT concat(name, '-', city, id, pay, born), coalesce(city, 'none'), nullif(city, 'PARIS') FROM people ORDER BY id",
-    "SELECT round(pay), round(score), abs(pay), floor(pay), -id % 3, id - (2 - id) * 2, pay * id FROM people ORDER BY id",
+    "SELECT concat(name, '-', city, id, pay, born), coalesce(city, 'none'), nullif(city,"
+    " 'PARIS') FROM people ORDER BY id",
+    "SELECT round(pay), round(score), abs(pay), floor(pay), -id % 3, id - (2 - id) * 2,"
+    " pay * id FROM people ORDER BY id",
     "SELECT a.id, b.id FROM people a LEFT JOIN people b ON a.city = b.city AND a.id <> b.id ORDER BY 1, 2",
     "SELECT id FROM people p WHERE id IN (SELECT max(id) FROM people GROUP BY born) AND NOT EXISTS"
     " (SELECT 1 FROM people q WHERE q.id = p.id + 3) AND id > (SELECT min(id) FROM people) - 1 ORDER BY id",
     "SELECT count(*) FROM (SELECT 'a' AS x UNION SELECT 'A' UNION SELECT city FROM people) t",
     "WITH c AS (SELECT born, count(*) AS n FROM people GROUP BY born HAVING count(*) > 1) SELECT * FROM c",
-    "SELECT id, row_number() OVER (ORDER BY pay DESC), sum(pay) OVER (PARTITION BY born ORDER BY id) FROM people ORDER BY id",
+    "SELECT id, row_number() OVER (ORDER BY pay DESC), sum(pay) OVER (PARTITION BY born"
+    " ORDER BY id) FROM people ORDER BY id",
     "SELECT CASE city WHEN 'PARIS' THEN 'p' ELSE name END, flag = 1, id NOT IN (1, NULL), born BETWEEN '2020-01-01' AND"
     " '2020-12-31', seen >= '2020-01-31', extract(year FROM seen) FROM people ORDER BY id",
     "SELECT 'it''s ${HOME} {people} :v0', 'a\\\\b', 'x' = 'X '",
@@ -61,8 +64,9 @@ QUERIES = {
     ],
     "mysql": [
         *SHARED,
-        "SELECT `people`.`id`, \"a\\tb\", if(flag, 1, 2), ifnull(city, '-'), isnull(pay) FROM `people` ORDER BY id LIMIT 1, 3",
-        "SELECT avg(id), avg(pay), avg(score), sum(city = 'PARIS') FROM people",
+        "SELECT `people`.`id`, \"a\\tb\", if(flag, 1, 2), ifnull(city, '-'), isnull(pay) FROM"
+        " `people` ORDER BY id LIMIT 1, 3",
+        "SELECT ifnull(max(id), 0), avg(id), avg(pay), avg(score), sum(city = 'PARIS') FROM people",
         "SELECT date_format(seen, '%Y%m%d %T'), date_add(born, INTERVAL 1 MONTH), seen - INTERVAL 2 HOUR, year(born),"
         " datediff(seen, born), timestampdiff(MONTH, born, '2020-02-29'), born >= '2020-01-31 10:00:00',"
         " CAST(pay AS SIGNED), CAST(id AS CHAR), id % 0 FROM people ORDER BY id",
@@ -74,7 +78,9 @@ QUERIES = {
     ],
 }
 CHANGES = {
-    "postgres": "CREATE TABLE t (id serial PRIMARY KEY, code varchar(5) UNIQUE, n int DEFAULT 7, note text DEFAULT 'it''s')",
+    "postgres": (
+        "CREATE TABLE t (id serial PRIMARY KEY, code varchar(5) UNIQUE, n int DEFAULT 7, note text DEFAULT 'it''s')"
+    ),
     "mysql": "CREATE TABLE t (id int NOT NULL AUTO_INCREMENT, code varchar(5), n int DEFAULT 7,"
     " note varchar(9) DEFAULT 'it''s', PRIMARY KEY (id), UNIQUE KEY u (code)) ENGINE=InnoDB",
 }
@@ -182,7 +188,8 @@ def test_changes_leave_the_same_rows(originals, lakehouse, dialect):
 
 def test_sql_server(lakehouse):
     query = (
-        "SELECT TOP 2 [id], dbo.people.name + '/' + city, len(name), isnull(city, 'x'), CAST(pay AS int), CONVERT(varchar(2), name)"
+        "SELECT TOP 2 [id], dbo.people.name + '/' + city, len(name), isnull(city, 'x'),"
+        " CAST(pay AS int), CONVERT(varchar(2), name)"
         " FROM dbo.people WITH (NOLOCK) WHERE name = 'ANN' AND name LIKE '%N' OR name = 'emile' ORDER BY id DESC"
     )
     assert lakehouse.run("sqlserver", query) == [
@@ -231,7 +238,8 @@ def test_a_variable_that_holds_sql_fails(lakehouse, before, value, after):
 
 
 @pytest.mark.parametrize(
-    ("dialect", "value"), [("mysql", "born + 1"), ("postgres", "name || score"), ("sqlserver", "'1' + id")]
+    ("dialect", "value"),
+    [("mysql", "born + 1"), ("mysql", "ifnull(city, 0)"), ("postgres", "name || score"), ("sqlserver", "'1' + id")],
 )
 def test_a_type_with_another_meaning_fails(lakehouse, dialect, value):
     with pytest.raises(Exception, match="decant cannot give the result"):

@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 
 import pytest
@@ -40,7 +42,8 @@ def jobs():
         return job.call(child, {"word": word}, TRANSMIT_WHOLE_CONTEXT=True)
 
     prepare = job.java(
-        'context.day = "mon"; globalMap.put("amount", new BigDecimal("1.50")); globalMap.put("url", "db?" + context.key);'
+        'context.day = "mon"; globalMap.put("amount", new BigDecimal("1.50"));'
+        ' globalMap.put("url", "db?" + context.key);'
     )
     job.node("tPrejob").link(prepare, "COMPONENT_OK")
     first = call(q("first"))
@@ -160,6 +163,33 @@ def test_a_failed_run_resumes_with_its_variables_and_stores_no_secret(project, m
     assert "no failed run" in project.run("nightly", "--resume", succeeds=False).stderr
 
 
+NOTEBOOK_HOST = """
+import os, runpy, sys
+from types import SimpleNamespace as Space
+from pyspark.sql import SparkSession
+
+notebook, files, task = sys.argv[1:]
+widgets = {"run.files": files, "run.id": "7", "run.task": task}
+dbutils = Space(
+    widgets=Space(text=widgets.setdefault, get=widgets.__getitem__),
+    secrets=Space(get=lambda scope, name: "hunter2"),
+    jobs=Space(taskValues=Space(set=lambda key, value: print(key, value))),
+)
+spark = SparkSession.builder.remote(os.environ["DECANT_ENGINE"]).create()
+sys.modules["databricks.sdk.runtime"] = Space(dbutils=dbutils, spark=spark)
+runpy.run_path(notebook)
+"""
+
+
+def test_the_notebook_runs_a_task_from_what_another_process_left(project, tmp_path):
+    def task(key):
+        command = [sys.executable, "-c", NOTEBOOK_HOST, project.folder / "notebooks/nightly.py", tmp_path, key]
+        return subprocess.run(command, cwd=project.folder / "src", capture_output=True, text=True, check=True).stdout
+
+    assert task("run_child") == "[log] first1\ncondition yes\n"
+    assert task("run_child_2").startswith("[log] extra2\n")
+
+
 def test_a_halt_ends_the_later_tasks(project):
     assert project.run("halts").shown("log") == ["only1"]
 
@@ -192,7 +222,10 @@ def test_nothing_uses_what_serverless_forbids(project):
     """The runtime holds every Spark call that a generated job does not make itself."""
     forbidden = {"rdd", "sparkContext", "_jvm", "_jdf", "_jsparkSession", "cache", "persist", "unpersist", "cacheTable"}
     forbidden |= {"checkpoint", "localCheckpoint", "createGlobalTempView", "createOrReplaceGlobalTempView"}
-    settable = r"spark\.sql\.(ansi\.enabled|session\.timeZone|legacy\.timeParserPolicy|shuffle\.partitions|files\.maxPartitionBytes)"
+    settable = (
+        r"spark\.sql\.(ansi\.enabled|session\.timeZone|legacy\.timeParserPolicy"
+        r"|shuffle\.partitions|files\.maxPartitionBytes)"
+    )
     files = [*project.folder.glob("src/**/*.py"), *project.folder.glob("notebooks/*.py")]
     assert len(files) > len(list(ROOT.glob("python/decant_runtime/**/*.py")))
     for file in files:

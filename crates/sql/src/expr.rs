@@ -395,22 +395,29 @@ impl Translator<'_> {
     }
 
     fn case(&mut self, operand: Option<&Expr>, branches: &[CaseWhen], otherwise: Option<&Expr>) -> Allowed<Sql> {
-        let (mut text, mut results) = (String::from("CASE"), Vec::new());
+        let (mut heads, mut results) = (Vec::new(), Vec::new());
         for branch in branches {
             let test = match operand {
                 Some(operand) => self.compared([operand, &branch.condition])?.join(" = "),
                 None => self.condition(&branch.condition)?.text,
             };
-            let result = self.expr(&branch.result)?;
-            text += &format!(" WHEN {test} THEN {}", result.text);
-            results.push(result);
+            heads.push(format!("WHEN {test} THEN"));
+            results.push(self.expr(&branch.result)?);
         }
         if let Some(otherwise) = otherwise {
-            let result = self.expr(otherwise)?;
-            text += &format!(" ELSE {}", result.text);
-            results.push(result);
+            heads.push("ELSE".into());
+            results.push(self.expr(otherwise)?);
         }
-        Ok(Sql::atom(text + " END", self.common_kind(&results)?))
+        let results = self.choices(results);
+        let text: String =
+            heads.iter().zip(&results).map(|(head, result)| format!(" {head} {}", result.text)).collect();
+        Ok(Sql::atom(format!("CASE{text} END"), self.common_kind(&results)?))
+    }
+
+    /// Guards values of which one is picked. Beside a number Spark would make a number of text, where these keep it.
+    pub fn choices(&self, values: Vec<Sql>) -> Vec<Sql> {
+        let mixes = !self.is_postgres() && values.iter().any(|value| value.kind.is_number());
+        if mixes { values.into_iter().map(number).collect() } else { values }
     }
 
     /// The kind of a value that is one of these.
@@ -459,7 +466,7 @@ impl Translator<'_> {
     }
 }
 
-/// Guards an operand of arithmetic, to which Spark would give a meaning of its own if it were a date.
+/// Guards an operand of arithmetic, to which Spark would give a meaning of its own if it were a date or text.
 pub fn number(value: Sql) -> Sql {
     match value.kind {
         Kind::Unknown => Sql::atom(format!("number({})", value.text), Kind::Number),

@@ -44,7 +44,8 @@ impl Translator<'_> {
             (_, [], _) => self.clock(&name, true).map_or_else(|| beyond(&name), Ok),
             ("date_add" | "date_sub", [date, Expr::Interval(by)], MySql) => self.shifted(date, name == "date_sub", by),
             ("if", [test, yes, no], MySql) | ("iif", [test, yes, no], SqlServer | Sqlite) => {
-                let (test, choices) = (self.condition(test)?, [self.expr(yes)?, self.expr(no)?]);
+                let (test, choices) = (self.condition(test)?, vec![self.expr(yes)?, self.expr(no)?]);
+                let choices = self.choices(choices);
                 Ok(Sql::atom(format!("if({}, {})", test.text, list(&choices)), self.common_kind(&choices)?))
             }
             ("date_part", [unit, date], Postgres) if let Some(unit) = constant(unit) => {
@@ -167,11 +168,15 @@ impl Translator<'_> {
             | ("nvl", [_, _], Oracle | Redshift)
             | ("ifnull", [_, _], MySql | Sqlite)
             | ("isnull", [_, _], SqlServer) => {
-                Ok(Sql::atom(format!("coalesce({})", list(values)), self.common_kind(values)?))
+                let values = self.choices(values.to_vec());
+                Ok(Sql::atom(format!("coalesce({})", list(&values)), self.common_kind(&values)?))
             }
-            ("nullif", [value, other], _) => {
-                Ok(Sql::atom(format!("nullif({}, {})", self.collated(value.clone()).text, other.text), value.kind))
+            // Spark's `nullif` loses track of collations.
+            ("nullif", [value, other], _) if self.collates() => {
+                let (left, right) = (self.collated(value.clone()).at(Level::Sum), other.at(Level::Sum));
+                Ok(Sql::atom(format!("if({left} = {right}, NULL, {})", value.text), value.kind))
             }
+            ("nullif", [value, _], _) => Ok(Sql::atom(format!("nullif({})", list(values)), value.kind)),
             _ if self.core_only() => beyond(name),
             ("isnull", [value], MySql) => Ok(Sql::test(format!("{} IS NULL", value.at(Level::Sum)))),
             ("decode", [_, _, _, ..], Oracle) => {
