@@ -52,6 +52,7 @@ impl<'a> JobWriter<'a> {
             parameters: self.attributes,
             values: BTreeMap::new(),
             columns: BTreeMap::new(),
+            rows: None,
         }
     }
 

@@ -82,6 +82,7 @@ impl Library {
             parameters: &parameters,
             values: BTreeMap::new(),
             columns: BTreeMap::new(),
+            rows: None,
         };
         let mut names = self.namer();
         for function in &module.functions {

@@ -95,7 +95,8 @@ pub enum Prim {
     BitOr,
     BitXor,
     /// To the expression's type. Floats truncate and saturate into integers, integers wrap, and a float becomes the
-    /// decimal of its exact binary value.
+    /// decimal of its exact binary value. A column of unknown type gives null unless it turns out to hold values of
+    /// the wanted kind: numbers for a number, else just that type.
     Convert,
     /// As Java's `toString`.
     ToText,

@@ -42,6 +42,7 @@ fn is_total(prim: Prim, arguments: &[Expr], ty: Type) -> bool {
         Arith(self::Arith::Divide | self::Arith::Remainder) => {
             ty.is_float() || arguments[1].as_int().is_some_and(|divisor| divisor != 0)
         }
+        Convert if arguments[0].ty() == Type::Unknown => false,
         Convert => !(arguments[0].ty().is_float() && ty == Type::BigDecimal),
         Rescale => arguments[2].as_text().is_some_and(|mode| mode != "UNNECESSARY"),
         Parse | ParseHex | ParseDate | DivideRounded | Substring | SubstringFrom | Item | Global | ParameterText => {

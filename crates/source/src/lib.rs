@@ -1,5 +1,7 @@
 //! What every reader needs: the files of an export, XML with line numbers, and the redactor.
 
+pub mod canvas;
+mod outline;
 mod redact;
 pub mod xml;
 

@@ -23,6 +23,15 @@ pub struct Element<'a> {
 }
 
 impl<'a> Element<'a> {
+    /// An element without a name or content.
+    pub fn empty(line: u32) -> Element<'a> {
+        Element { name: "", line, children: Vec::new(), text: Cow::Borrowed(""), attributes: Vec::new() }
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.attributes.iter().map(|(name, value)| (*name, &**value))
+    }
+
     /// By its name as written, with any prefix.
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(found, _)| *found == name).map(|(_, value)| &**value)
@@ -137,7 +146,7 @@ fn element<'a>(tag: &BytesStart<'_>, source: &'a str, line: u32) -> Result<Eleme
         attributes.push((attribute.key.0, value));
     }
     let name = name.rsplit(':').next().unwrap_or(name);
-    Ok(Element { name, line, children: Vec::new(), text: Cow::Borrowed(""), attributes })
+    Ok(Element { name, attributes, ..Element::empty(line) })
 }
 
 #[cfg(test)]

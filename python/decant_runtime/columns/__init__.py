@@ -3,7 +3,7 @@
 Unless it says otherwise, each gives null when an argument is null, or when there is no result.
 """
 
-from .core import Operand, column, item, literal, order, pinned, required, shared, then
+from .core import Operand, as_type, column, item, literal, order, pinned, required, shared, then
 from .dates import add_days, add_months, date_part, format_date, now, parse_date
 from .decimals import big, plain_text, rescale, scale, total, without_exponent
 from .numbers import (
@@ -47,6 +47,7 @@ __all__ = [
     "Operand",
     "add_days",
     "add_months",
+    "as_type",
     "big",
     "ceil",
     "char_code",

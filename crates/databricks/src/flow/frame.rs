@@ -1,6 +1,6 @@
 //! A DataFrame in the generated code: its variable, and the names of its columns.
 
-use decant_ir::{Col, Port};
+use decant_ir::{Col, Port, Type};
 
 use crate::python::{Namer, Py};
 use crate::spell::Speller;
@@ -55,7 +55,9 @@ impl Frame {
     }
 
     pub fn add_as(&mut self, column: &Col, wanted: &str) -> String {
-        let name = Namer::candidates(safe(wanted)).find(|name| self.is_free(name)).unwrap_or_default();
+        // A column that was never declared is there under its own name already.
+        let wanted = if column.ty == Type::Unknown { wanted.to_owned() } else { safe(wanted) };
+        let name = Namer::candidates(wanted).find(|name| self.is_free(name)).unwrap_or_default();
         self.columns.push((column.id, name.clone()));
         name
     }
@@ -63,7 +65,7 @@ impl Frame {
     /// A speller that reads this frame's columns.
     pub fn reading<'a>(&self, mut speller: Speller<'a>) -> Speller<'a> {
         speller.columns.extend(self.columns.iter().map(|(id, name)| (*id, Py::call("F.col", [Py::text(name)]))));
-        speller
+        Speller { rows: Some(self.py()), ..speller }
     }
 
     /// The DataFrame with just the port's columns, under their original names.

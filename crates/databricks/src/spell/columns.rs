@@ -180,6 +180,9 @@ impl Speller<'_> {
             return self.converted_column(narrow, to);
         }
         match from.ty() {
+            Type::Unknown => {
+                Py::call("C.as_type", self.rows.iter().cloned().chain([self.column(from), Py::text(&type_name(to))]))
+            }
             _ if !to.is_integer() => cast(&self.column(from), to),
             narrow if narrow.is_integer() && narrow.bits() <= to.bits() => cast(&self.column(from), to),
             Type::Float32 | Type::Float64 => by("of_float"),

@@ -24,6 +24,8 @@ pub struct Speller<'a> {
     pub values: BTreeMap<u32, Py>,
     /// Those that are Spark columns.
     pub columns: BTreeMap<u32, Py>,
+    /// The DataFrame that has those, whose schema tells the types that are not known yet.
+    pub rows: Option<Py>,
 }
 
 impl Speller<'_> {
