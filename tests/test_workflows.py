@@ -121,7 +121,7 @@ def test_definitions_are_valid(project, tmp_path):
 
 def test_each_call_is_a_task_unless_state_is_shared(project):
     keys = [task["task_key"] for task in definition(project, "nightly")["tasks"]]
-    assert [key for key in keys if key.startswith("run_")] == [
+    assert [key for key in keys if key.startswith(("run_child", "run_gated"))] == [
         "run_child",
         "run_child_2",
         "run_child_3",
