@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from typing import Any, Protocol
+
+from .memo import remembered
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"]
@@ -62,7 +63,7 @@ class Token:
         return self.letter not in "zZX" and not self.is_word
 
 
-@cache
+@remembered
 def tokens(mask: str) -> tuple[Token, ...]:
     found = []
     for match in re.finditer(r"([a-zA-Z])\1*|'((?:[^']|'')*)'|[^a-zA-Z']+", mask):
@@ -73,7 +74,7 @@ def tokens(mask: str) -> tuple[Token, ...]:
     return tuple(found)
 
 
-@cache
+@remembered
 def pattern(mask: str, syntax: str) -> str:
     """A regular expression, valid in Python and in Java but for its `\\Z`, with a group for each field of the mask."""
     parts = [r"(?s)\A"]

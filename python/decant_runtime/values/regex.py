@@ -3,10 +3,10 @@
 import re
 import sys
 import unicodedata
-from functools import cache
 from itertools import groupby
 
 from ..errors import JobError
+from ..memo import remembered
 from .core import strict
 
 _POSIX = {
@@ -33,7 +33,7 @@ _PIECE = re.compile(
 )
 
 
-@cache
+@remembered
 def _members(name: str) -> str:
     """The characters of a `\\p{name}`, as they stand between brackets."""
     if name in _POSIX:
@@ -45,7 +45,7 @@ def _members(name: str) -> str:
     return "".join(rf"\U{codes[0]:08x}-\U{codes[-1]:08x}" for inside, run in runs if inside and (codes := list(run)))
 
 
-@cache
+@remembered
 def compiled(pattern: str) -> re.Pattern[str]:
     flags = found[1] if (found := re.match(r"\(\?([a-zA-Z]+)\)", pattern)) else ""
     parts, in_class = [], False
