@@ -13,7 +13,9 @@ def main() -> int:
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(Path(request["project"]) / "src"))
     # The project's own copy of the runtime is the one that runs.
-    sys.modules["decant_runtime"] = importlib.import_module(f"{request['package']}.runtime")
+    runtime = importlib.import_module(f"{request['package']}.runtime").__name__
+    for name in [name for name in sys.modules if f"{name}.".startswith(f"{runtime}.")]:
+        sys.modules[name.replace(runtime, "decant_runtime", 1)] = sys.modules[name]
     from . import check, run
 
     return run.main(request) if request["command"] == "run" else check.main(request)

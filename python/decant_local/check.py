@@ -13,9 +13,11 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from decant_runtime import Definition, Field, Halt, Job, JobError, Platform, errors
+from decant_runtime import Connection, Database, Definition, Field, Halt, Job, JobError, Login, constant_rows, errors
 from decant_runtime import values as V
 
+from .databases import LocalDatabases
+from .invention import Inventing
 from .session import first_line, load, session
 
 ROWS = 3
@@ -37,13 +39,14 @@ def _sample_text(field: Field, number: int) -> str:
     return str(number)
 
 
-class Trial(Platform):
+class Trial(LocalDatabases):
     """Lets the failures pass that the original would have too, and counts them."""
 
     is_trial = True
 
-    def __init__(self, spark: SparkSession, work: Path) -> None:
-        super().__init__(spark, work, lambda _: "secret")
+    def __init__(self, spark: SparkSession, request: dict[str, Any]) -> None:
+        super().__init__(spark, request, lambda _: "secret")
+        self.fields: Sequence[Field] = []
         self.tolerated: list[str] = []
         self.stubbed = 0
         self.task: Callable[..., None] | None = None
@@ -63,6 +66,28 @@ class Trial(Platform):
 
     def sample_value(self, type_name: str) -> Any:
         return sample_value(type_name)
+
+    def stand_in(
+        self, job: Job[Any], database: Database, name: str, schema: str, login: Callable[[], Login]
+    ) -> Connection:
+        login()
+        return Inventing(job, database, name, schema, self)
+
+    def expects(self, fields: Sequence[Field]) -> None:
+        self.fields = fields
+
+    def untranslated(self, database: Database, why: str) -> None:
+        self.stubbed += 1
+
+    def with_samples(self, job: Job[Any], rows: DataFrame, fields: Sequence[Field]) -> DataFrame:
+        known = {name.lower(): kind for name, kind in rows.dtypes}
+        types = {
+            one.name: one.type
+            for one in fields
+            if one.type != "string" or known.get(one.name.lower(), "string") == "string"
+        }
+        samples = [[sample_value(kind, number) for kind in types.values()] for number in range(1, ROWS + 1)]
+        return rows.unionByName(constant_rows(job, types, samples), allowMissingColumns=True)
 
     def tolerates(self, error: JobError) -> bool:
         self.tolerated.append(str(error))
@@ -88,13 +113,13 @@ def _try(definition: Definition[Any], trial: Trial) -> None:
             trial.tolerated.append(str(halt))
     # With no task to enter, this evaluates the conditions between them.
     trial.task = None
-    definition.run(job)
+    job.run()
     if job.failure:
         raise job.failure
 
 
 def _check(spark: SparkSession, request: dict[str, Any], job: dict[str, str]) -> dict[str, Any]:
-    trial, error = Trial(spark, Path(request["work"])), ""
+    trial, error = Trial(spark, request | {"work": Path(request["work"], job["module"])}), ""
     errors.lets_pass[:] = [trial.tolerates]
     try:
         _try(load(request["package"], job["module"]), trial)

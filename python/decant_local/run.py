@@ -10,8 +10,9 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from decant_runtime import Definition, Halt, Job, JobError, NotConverted, Platform, normal_path
+from decant_runtime import Definition, Halt, Job, JobError, NotConverted, normal_path
 
+from .databases import LocalDatabases
 from .session import first_line, load, session
 from .workflow import Run
 
@@ -41,16 +42,17 @@ def write_rows(rows: DataFrame, path: Path) -> None:
         out.writelines(",".join(map(_cell, row)) + "\n" for row in local.toLocalIterator())
 
 
-class Local(Platform):
+class Local(LocalDatabases):
     """Paths lie under the work folder, unless they are bound to others or the run is live."""
 
     def __init__(self, spark: SparkSession, request: dict[str, Any]) -> None:
-        super().__init__(spark, Path(request["work"]), local_secret)
-        self.live: bool = request["live"]
+        super().__init__(spark, request, local_secret)
         self.bindings: list[tuple[str, str]] = request["files"]
         self.wanted = {name.lower(): Path(path) for name, path in request["rows"]}
         self.unseen = set(self.wanted)
         self.job: Job[Any] | None = None
+        self.matched: set[str] = set()
+        self.unbound: set[str] = set()
 
     def started(self, job: Job[Any]) -> None:
         self.job = job
@@ -76,8 +78,23 @@ class Local(Platform):
         matching = [(start, local) for start, local in bound if f"{path}/".lower().startswith(f"{start}/".lower())]
         if matching:
             start, local = max(matching, key=lambda binding: len(binding[0]))
+            self.matched.add(local)
             return Path(local, path[len(start) :].lstrip("/"))
+        self.unbound.add(path)
         return Path(path).absolute() if self.live else super().path(written)
+
+    def near_miss(self) -> str | None:
+        """A binding that matched nothing, while the job used another path to a file of that name."""
+        for written in (written for written, local in self.bindings if local not in self.matched):
+            name = self._expanded(written).rpartition("/")[2]
+            if used := sorted(path for path in self.unbound if path.endswith(f"/{name}")):
+                return f"--file {written} matches no path of the job, which used {used[0]}"
+        return None
+
+    def write_tables(self) -> None:
+        for name in sorted(self.unseen):
+            if table := self.find_table(name):
+                self.observe(name, self.spark.table(table))
 
     def output_path(self, written: str) -> Path:
         path = self.path(written)
@@ -106,7 +123,11 @@ def _run(definition: Definition[Any], platform: Local, request: dict[str, Any]) 
         if os.environ.get("DECANT_TRACE"):
             traceback.print_exc()
         return first_line(error)
-    return f"no table or flow-ending component is called {min(platform.unseen)}" if platform.unseen else None
+    finally:
+        platform.write_tables()
+    if platform.unseen:
+        return f"no table or flow-ending component is called {min(platform.unseen)}"
+    return platform.near_miss()
 
 
 def main(request: dict[str, Any]) -> int:

@@ -2,6 +2,9 @@
 
 from . import columns, errors, groups, values
 from .console import Cards, Lines, Table, show
+from .databases.dimensions import Dimension, load_dimension
+from .databases.model import Connection, Database, Login, Sql, TableColumn, TableDefinition, Target
+from .databases.operations import accepted_rows, connect, read_sql, refused_rows, run_sql, table_name, write_table
 from .errors import Abort, Halt, JobError, NotConverted
 from .files.fields import Field, split_rejects
 from .files.folders import delete_file, file_exists, list_files, same_files
@@ -41,8 +44,11 @@ __all__ = [
     "ROW",
     "Abort",
     "Cards",
+    "Connection",
+    "Database",
     "Definition",
     "Delimited",
+    "Dimension",
     "Environments",
     "Field",
     "FixedWidths",
@@ -50,18 +56,25 @@ __all__ = [
     "Job",
     "JobError",
     "Lines",
+    "Login",
     "NotConverted",
     "Parameter",
     "Parameters",
     "Platform",
     "Row",
     "Secret",
+    "Sql",
     "Table",
+    "TableColumn",
+    "TableDefinition",
+    "Target",
     "WholeLine",
     "Workflow",
+    "accepted_rows",
     "all_or_nothing",
     "columns",
     "compute",
+    "connect",
     "constant_rows",
     "count",
     "deduplicate",
@@ -77,6 +90,7 @@ __all__ = [
     "in_turns",
     "keep",
     "list_files",
+    "load_dimension",
     "lookup",
     "normal_path",
     "number",
@@ -85,8 +99,11 @@ __all__ = [
     "range_lookup",
     "read_inline",
     "read_json",
+    "read_sql",
     "read_text",
+    "refused_rows",
     "run_in_notebook",
+    "run_sql",
     "runs",
     "same_files",
     "show",
@@ -95,9 +112,11 @@ __all__ = [
     "stage",
     "store",
     "stored_rows",
+    "table_name",
     "take_turn",
     "task",
     "union",
     "values",
+    "write_table",
     "write_text",
 ]

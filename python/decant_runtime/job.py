@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar, overload
 from pyspark.sql import SparkSession
 
 from . import values as V
+from .databases.model import Connection, plain_name
 from .errors import Abort, JobError, NotConverted, as_job_error
 from .parameters import Environments, Parameters
 from .platform import Platform, log
@@ -70,9 +71,10 @@ class Definition(Generic[P]):
             log.warning("%s has no environment %s, so it uses its default one", self.name, environment)
         job = Job(self, platform, environment)
         job.take(parameters or {})
+        platform.journals /= plain_name(self.run.__module__)
         platform.started(job)
         try:
-            self.run(job)
+            job.run()
         finally:
             platform.close()
         if job.failure:
@@ -100,6 +102,7 @@ class Job(Generic[P]):
         # While a flow defers them: what publishes each of its files, and what takes each turn at its rows.
         self.commits: list[Callable[[], None]] | None = None
         self.turns: list[Any] | None = None
+        self.connections: dict[str, Connection] = {}
         self.failure: Exception | None = None
         self.exit_code = 0
 
@@ -111,6 +114,16 @@ class Job(Generic[P]):
     @property
     def spark(self) -> SparkSession:
         return self.platform.spark
+
+    def run(self) -> None:
+        try:
+            self.definition.run(self)
+        finally:
+            self.disconnect()
+
+    def disconnect(self) -> None:
+        while self.connections:
+            self.connections.popitem()[1].close()
 
     def take(self, parameters: Mapping[str, str]) -> None:
         for name, text in parameters.items():
@@ -220,7 +233,7 @@ class Job(Generic[P]):
         for name, value in (parameters or {}).items():
             child.context.give(name, value)
         if not self.platform.is_trial:
-            definition.run(child)
+            child.run()
         if child.failure and not isinstance(child.failure, JobError):
             raise child.failure
         if child.failure and not ignore_failure:

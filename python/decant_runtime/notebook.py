@@ -22,6 +22,8 @@ def run_in_notebook(runs: Definition[Any] | Workflow[Any], spark: SparkSession, 
     given = {name: text for name in job.context.kinds() if (text := widget(name))}
     if not files:
         raise ValueError("set the widget run.files to the volume that holds the job's files")
+    if catalog := widget("run.catalog"):
+        spark.catalog.setCurrentCatalog(catalog)
     platform = Platform(spark, Path(files), lambda name: str(dbutils.secrets.get(scope, name)))
     try:
         if isinstance(runs, Workflow) and widget("run.task"):

@@ -6,13 +6,14 @@ import shutil
 import sys
 import uuid
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame, SparkSession
 
 from . import settings
+from .databases.model import Connection, Database, Login, Target
+from .databases.warehouse import Warehouse
 from .errors import JobError
 
 if TYPE_CHECKING:
@@ -34,6 +35,11 @@ class Platform:
         """`files` is the folder under which the paths of the old machines lie."""
         self.spark, self.files, self.secret = spark, files, secret
         self.sequences: dict[str, int] = {}
+        self._scratch = files / "scratch" / uuid.uuid4().hex
+        self.warehouse = Warehouse(spark)
+        # The connections that all jobs of the run share, and where open transactions are recorded.
+        self.connections: dict[str, Connection] = {}
+        self.journals, self.has_recovered = files / "transactions", False
         spark.conf.set("spark.sql.session.timeZone", settings.TIME_ZONE)
         spark.conf.set("spark.sql.ansi.enabled", "true")
 
@@ -47,16 +53,14 @@ class Platform:
     def output_path(self, written: str) -> Path:
         return self.path(written)
 
-    @cached_property
-    def _scratch(self) -> Path:
-        return self.files / "scratch" / uuid.uuid4().hex
-
     def scratch(self) -> Path:
         """A new path for what only this run needs. Spark can reach it too."""
         self._scratch.mkdir(parents=True, exist_ok=True)
         return self._scratch / uuid.uuid4().hex
 
     def close(self) -> None:
+        while self.connections:
+            self.connections.popitem()[1].close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def print(self, text: str) -> None:
@@ -68,6 +72,22 @@ class Platform:
 
     def started(self, job: "Job[Any]") -> None:
         """Sees the job that the run is for."""
+
+    def stand_in(
+        self, job: "Job[Any]", database: Database, name: str, schema: str, login: Callable[[], Login]
+    ) -> Connection | None:
+        """What to use instead of the database."""
+        return None
+
+    def expects(self, fields: Sequence["Field"]) -> None:
+        """Sees the fields that the next statement is to give."""
+
+    def with_samples(self, job: "Job[Any]", rows: DataFrame, fields: Sequence["Field"]) -> DataFrame:
+        """The rows of a query, and any that are to be added."""
+        return rows
+
+    def writes(self, component: str, connection: Connection, target: Target) -> None:
+        """Sees each table that a component writes."""
 
     def observe(self, component: str, rows: DataFrame) -> None:
         """Sees the rows with which a component ends a flow."""

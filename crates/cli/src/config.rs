@@ -1,16 +1,18 @@
 //! `decant.toml`.
 
+use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use decant_databricks::Workflows;
+use decant_databricks::{DatabaseSettings, Workflows};
 use serde::Deserialize;
 
 pub const FILE: &str = "decant.toml";
 
 /// What a first conversion leaves for the user to edit.
 pub const TEMPLATE: &str = "\
-# Settings for `decant convert`. It reads this file and never changes it.
+# Settings for `decant convert`. It adds the databases that it finds, and changes nothing else.
 
 # The name of the bundle and of its Python package.
 package = \"etl\"
@@ -32,15 +34,23 @@ pub struct Config {
     pub package: String,
     pub time_zone: String,
     pub workflows: Workflows,
+    pub databases: BTreeMap<String, DatabaseSettings>,
 }
 
 impl Default for Config {
     fn default() -> Config {
-        Config { package: "etl".to_owned(), time_zone: "UTC".to_owned(), workflows: Workflows::default() }
+        Config { package: "etl".to_owned(), time_zone: "UTC".to_owned(), workflows: Workflows::default(), databases: BTreeMap::new() }
     }
 }
 
 impl Config {
+    /// Adds entries to the end of the project's own file.
+    pub fn record(project: &Path, entries: &str) -> Result<()> {
+        let path = project.join(FILE);
+        let append = || std::fs::OpenOptions::new().append(true).open(&path)?.write_all(entries.as_bytes());
+        append().with_context(|| format!("cannot write {}", path.display()))
+    }
+
     /// From the file that was named, else from the project's own if it has one.
     pub fn load(named: Option<&Path>, project: &Path) -> Result<Config> {
         let own = project.join(FILE);

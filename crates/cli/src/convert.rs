@@ -5,9 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use decant_databricks::{OutputFile, Project, Settings, WrittenJob};
+use decant_databricks::{Database, Databases, OutputFile, Project, Settings, WrittenJob};
 use decant_ir::{Gap, Job, JobHeader, Name, Status, passes, verify};
-use decant_report::{JobReport, Report, Unreadable};
+use decant_report::{ConnectionReport, JobReport, Report, Unreadable};
 use decant_source::{Found, JobReader, Problem, SourceFile};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
@@ -23,15 +23,19 @@ const READERS: [fn(&[SourceFile]) -> Found<'_>; 3] = [decant_talend::find, decan
 
 /// Gives whether every file was read and some job was found.
 pub fn convert(exports: &[PathBuf], out: &Path, config: Option<&Path>, print_ir: bool) -> Result<bool> {
-    let config = Config::load(config, out)?;
+    let (is_own, config) = (config.is_none(), Config::load(config, out)?);
     // A panic is reported with its job. Its message could quote the export, so it is not printed.
     std::panic::set_hook(Box::new(|panic| {
         eprintln!("internal error at {}", panic.location().map(ToString::to_string).unwrap_or_default())
     }));
-    rayon::ThreadPoolBuilder::new().stack_size(STACK).build()?.install(|| convert_all(exports, out, config, print_ir))
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK)
+        .build()?
+        .install(|| convert_all(exports, out, (config, is_own), print_ir))
 }
 
-fn convert_all(exports: &[PathBuf], out: &Path, config: Config, print_ir: bool) -> Result<bool> {
+/// The flag beside the settings says that they are the project's own, in which decant may record its databases.
+fn convert_all(exports: &[PathBuf], out: &Path, (config, is_own): (Config, bool), print_ir: bool) -> Result<bool> {
     let (files, mut problems) = exports::list(exports, out);
     let (mut jobs, mut modules) = (Vec::new(), Vec::new());
     for found in READERS.map(|find| find(&files)) {
@@ -45,7 +49,7 @@ fn convert_all(exports: &[PathBuf], out: &Path, config: Config, print_ir: bool) 
     {
         if !jobs.iter().any(|(job, _)| job.file == file.path)
             && !problems.iter().any(|problem| problem.file == file.path)
-            && !file.has_extension("properties")
+            && !["properties", "sql"].iter().any(|extension| file.has_extension(extension))
         {
             problems.push(Problem::new(&file.path, "not a job of a tool that decant reads"));
         }
@@ -61,21 +65,28 @@ fn convert_all(exports: &[PathBuf], out: &Path, config: Config, print_ir: bool) 
     let package = Project::package_name(&config.package);
     let headers: Vec<JobHeader> = jobs.iter().map(|(header, _)| header.clone()).collect();
     config.workflows.check(&headers).map_err(|problem| anyhow!("{}: {problem}", config::FILE))?;
-    let project = Project::new(
-        Settings { package: package.clone(), time_zone: config.time_zone, workflows: config.workflows },
-        &headers,
-        modules,
-    );
-    let output = Output::open(out)?;
-    let progress = ProgressBar::new(jobs.len() as u64)
-        .with_style(ProgressStyle::with_template("converting {wide_bar} {pos}/{len} jobs")?);
-    let convert_one = |(header, read): &(JobHeader, JobReader<'_>)| {
-        let converted = convert_job(&project, header, read, &output, print_ir);
+    let progress = ProgressBar::new(2 * jobs.len() as u64)
+        .with_style(ProgressStyle::with_template("converting {wide_bar} {percent}%")?);
+    let read_one = |(header, read): &(JobHeader, JobReader<'_>)| {
         progress.inc(1);
-        converted
+        let with_uses = || read().map(|job| (Databases::uses(&job), job));
+        catch_unwind(AssertUnwindSafe(with_uses)).unwrap_or_else(|_| Err(crashed(header)))
+    };
+    let read: Vec<_> = jobs.par_iter().map(read_one).collect();
+    let read = read.into_iter().filter_map(|job| job.map_err(|problem| problems.push(problem)).ok());
+    let (uses, mut jobs): (Vec<_>, Vec<Job>) = read.unzip();
+    let ddl = declared_tables(&files, &mut problems);
+    let databases = Databases::place(jobs.iter_mut().zip(uses).collect(), &config.databases, &ddl)
+        .map_err(|fault| anyhow!("{}: {fault}", config::FILE))?;
+
+    let settings = Settings { package: package.clone(), time_zone: config.time_zone, workflows: config.workflows };
+    let (project, output) = (Project::new(settings, &headers, modules, databases), Output::open(out)?);
+    let convert_one = |job: Job| {
+        progress.inc(1);
+        convert_job(&project, job, &output, print_ir)
     };
     let (shared, converted) =
-        rayon::join(|| project.library_files(), || jobs.par_iter().map(convert_one).collect::<Result<Vec<_>>>());
+        rayon::join(|| project.library_files(), || jobs.into_par_iter().map(convert_one).collect::<Result<Vec<_>>>());
     progress.finish_and_clear();
 
     let (mut reports, mut environments) = (Vec::new(), BTreeSet::new());
@@ -94,11 +105,19 @@ fn convert_all(exports: &[PathBuf], out: &Path, config: Config, print_ir: bool) 
         line: problem.line,
         cause: problem.message.clone(),
     });
-    let report = Report::new(package, reports, unreadable.collect());
+    let report = Report::new(
+        package,
+        reports,
+        project.databases.all.iter().map(connection_report).collect(),
+        unreadable.collect(),
+    );
     let last =
         [project.bundle(&environments), OutputFile { path: "report/report.json".to_owned(), text: report.json()? }];
     shared.map_err(|fault| anyhow!(fault))?.iter().chain(&last).try_for_each(|file| output.write(file))?;
     output.offer(config::FILE, config::TEMPLATE)?;
+    if is_own {
+        Config::record(out, &project.databases.new_entries())?;
+    }
     // A job whose file is unreadable today keeps what it was last converted to.
     let kept = output.close(problems.is_empty())?;
 
@@ -112,22 +131,35 @@ fn convert_all(exports: &[PathBuf], out: &Path, config: Config, print_ir: bool) 
     Ok(problems.is_empty())
 }
 
+/// The tables of all `.sql` files. A statement that is not understood is passed over.
+fn declared_tables(files: &[SourceFile], problems: &mut Vec<Problem>) -> Vec<decant_sql::Table> {
+    let texts = files.iter().filter(|file| file.has_extension("sql")).map(SourceFile::text);
+    let texts = texts.filter_map(|text| text.map_err(|problem| problems.push(problem)).ok());
+    texts.flat_map(|text| decant_sql::tables(None, &text)).collect()
+}
+
+fn connection_report(database: &Database) -> ConnectionReport {
+    ConnectionReport {
+        name: database.key.clone(),
+        dialect: database.dialect,
+        source: database.settings.source.clone(),
+        written: database.written,
+        placement: database.placement.name(),
+        pins: database.pins.clone(),
+        merged: database.users.clone(),
+        tables_without_ddl: database.tables_without_ddl(),
+    }
+}
+
+fn crashed(header: &JobHeader) -> Problem {
+    Problem::new(&header.file, "decant failed on this job, through a fault of its own")
+}
+
 type Converted = std::result::Result<(JobReport, Vec<Name>), Problem>;
 
 /// The outer error is one of writing files, which ends the run. The inner one costs only this job.
-fn convert_job(
-    project: &Project,
-    header: &JobHeader,
-    read: &JobReader<'_>,
-    output: &Output,
-    print_ir: bool,
-) -> Result<Converted> {
-    let crashed = || Problem::new(&header.file, "decant failed on this job, through a fault of its own");
-    let mut job = match catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(crashed())) {
-        Ok(job) => job,
-        Err(problem) => return Ok(Err(problem)),
-    };
-    let module = project.module_of(&header.id);
+fn convert_job(project: &Project, mut job: Job, output: &Output, print_ir: bool) -> Result<Converted> {
+    let module = project.module_of(&job.header.id);
     if print_ir {
         output.write(&OutputFile { path: format!("report/ir/{module}.txt"), text: job.to_string() })?;
     }
@@ -137,7 +169,7 @@ fn convert_job(
         give_up(&mut job, component.as_ref(), &fault);
         project.job(&job)
     });
-    let Ok(written) = written else { return Ok(Err(crashed())) };
+    let Ok(written) = written else { return Ok(Err(crashed(&job.header))) };
     written.files.iter().try_for_each(|file| output.write(file))?;
     for (name, review) in written.flags {
         job.component_mut(&name).into_iter().for_each(|component| component.flag(review.code, review.message.clone()));

@@ -25,10 +25,13 @@ pub struct Run {
     /// Binds a file or folder, as the job writes it, to a local one
     #[arg(long = "file", num_args = 2, value_names = ["AS_WRITTEN", "LOCAL"], allow_hyphen_values = true)]
     files: Vec<String>,
-    /// Writes out the rows of a component that ends a flow
+    /// Loads a local table before the run
+    #[arg(long = "table", num_args = 2, value_names = ["NAME", "CSV"])]
+    tables: Vec<String>,
+    /// Writes out a table, or the rows of a component that ends a flow
     #[arg(long, num_args = 2, value_names = ["NAME", "CSV"])]
     rows: Vec<String>,
-    /// Lets the job reach its real paths, instead of those under DIR/.decant/work
+    /// Lets the job reach its real paths and outside databases, instead of those under DIR/.decant/work
     #[arg(long)]
     live: bool,
     /// Goes on with the job's last run from the task that failed, with the variables that it had
@@ -103,6 +106,7 @@ pub fn run(run: Run) -> Result<bool> {
         "environment": run.environment,
         "parameters": run.parameters,
         "files": bindings(&run.files)?,
+        "tables": bindings(&run.tables)?,
         "rows": bindings(&run.rows)?,
         "live": run.live,
         "resume": run.resume,

@@ -33,6 +33,10 @@ pub struct JobWriter<'a> {
     /// Constants by their code, and the definitions that come before the tasks.
     constants: RefCell<Vec<(String, String)>>,
     pub functions: RefCell<Lines>,
+    /// The function that gives each connection, by its code.
+    pub connections: RefCell<BTreeMap<String, String>>,
+    /// For local runs: the translation of each statement on an outside database, or why it has none.
+    pub local_sql: RefCell<serde_json::Map<String, serde_json::Value>>,
     /// For each task: its function unless it is empty, and the one that also follows its links if several lead to it.
     tasks: Vec<(Option<String>, Option<String>)>,
 }
@@ -337,6 +341,8 @@ pub fn write(project: &Project, job: &Job, stages: Option<&Stages<'_>>, path: St
         names: RefCell::new(project.library.namer()),
         constants: RefCell::default(),
         functions: RefCell::default(),
+        connections: RefCell::default(),
+        local_sql: RefCell::default(),
         tasks: Vec::new(),
     };
     writer.name_tasks();
@@ -365,5 +371,10 @@ pub fn write(project: &Project, job: &Job, stages: Option<&Stages<'_>>, path: St
             lines.entry((*name).clone()).or_insert(number);
         }
     }
-    Ok(WrittenJob { files: vec![OutputFile::new(path, text)], lines, flags: writer.flags.take() })
+    let mut files = vec![OutputFile::new(path, text)];
+    if let Some(local) = Some(writer.local_sql.take()).filter(|local| !local.is_empty()) {
+        let path = format!(".decant/sql/{}.json", project.module_of(&job.header.id));
+        files.push(OutputFile::new(path, format!("{:#}\n", serde_json::Value::Object(local))));
+    }
+    Ok(WrittenJob { files, lines, flags: writer.flags.take() })
 }

@@ -1,5 +1,6 @@
 //! Writes the IR as a Databricks project: a bundle, a Python package with a module for each job, and notebooks.
 
+mod databases;
 mod fields;
 mod flow;
 mod job;
@@ -9,6 +10,7 @@ mod python;
 mod spell;
 mod statements;
 
+pub use databases::{Database, DatabaseSettings, Databases, Placement};
 pub use job::WrittenJob;
 pub use project::{Project, Settings, Workflows};
 

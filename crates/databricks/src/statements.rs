@@ -116,7 +116,12 @@ impl<'a> Body<'a> {
                 code.line(format_args!("raise {}", Py::call(class, arguments)));
             }
             Stmt::Action(action) => self.result(action.result.as_ref(), &self.action(action), code),
-            Stmt::Run(_) | Stmt::Flow(_) | Stmt::Call(_) | Stmt::Origin(_) | Stmt::Placeholder(_) => {
+            Stmt::Run(_)
+            | Stmt::Flow(_)
+            | Stmt::Call(_)
+            | Stmt::Database(_)
+            | Stmt::Origin(_)
+            | Stmt::Placeholder(_) => {
                 if let Some(job) = self.job {
                     self.task_stmt(job, stmt, code);
                 }
@@ -129,6 +134,7 @@ impl<'a> Body<'a> {
             Stmt::Run(task) => job.run(*task, code),
             Stmt::Flow(flow) => flow::write(job, flow, &mut self.names, code),
             Stmt::Call(call) => self.result(call.result.as_ref(), &self.call(job, call), code),
+            Stmt::Database(command) => job.command(&self.speller, command, code),
             Stmt::Origin(name) => job.introduce(name, code),
             Stmt::Placeholder(name) => {
                 job.introduce(name, code);

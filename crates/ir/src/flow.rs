@@ -3,7 +3,7 @@
 //! Every port has an order of rows, which is the order of the source tool. A writer pays for it only where
 //! [`crate::passes::plan`] finds that something observes it.
 
-use crate::{Col, Content, Expr, Field, File, Layout, Name, Script, Stmt, TextSource};
+use crate::{Col, Content, Expr, Field, File, Layout, Name, Script, Sql, Stmt, TableWrite, TextSource};
 
 /// Operators in the order in which the source tool reaches them, so each comes after its inputs.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +66,7 @@ pub enum OpKind {
         interleaved: bool,
     },
     Write(Write),
+    WriteTable(TableWrite),
     /// Prints the rows on the console.
     Log(Log),
     /// Runs a script, with its effects, for one row after the other.
@@ -101,6 +102,8 @@ pub enum Source {
         fields: Vec<Expr>,
         missing_ok: bool,
     },
+    /// Fields bind by position. On an open port they bind by name, and only say which columns the job uses.
+    Query(Sql),
     /// Rows that earlier flows of this run have kept. Fields bind by name.
     Store {
         name: Name,
@@ -285,6 +288,7 @@ impl Op {
                 Source::Text(TextSource { content: Content::File(file), .. }) | Source::Json { file, .. } => {
                     all.push(&file.path);
                 }
+                Source::Query(sql) => all.push(&sql.text),
                 Source::Text(_) | Source::Store { .. } => {}
             },
             OpKind::Values { rows, times } => all.extend(rows.iter().flatten().chain([times])),
@@ -300,6 +304,7 @@ impl Op {
             OpKind::Explode { list, .. } => all.push(list),
             OpKind::Union { sources, .. } => all.extend(sources.iter().flatten()),
             OpKind::Write(write) => all.push(&write.file.path),
+            OpKind::WriteTable(write) => all.extend([&write.schema, &write.table]),
             OpKind::RangeLookup(_)
             | OpKind::Number(_)
             | OpKind::Log(_)
@@ -330,6 +335,7 @@ impl Op {
             OpKind::Write(Write { fields, .. }) | OpKind::Log(Log { fields, .. }) => {
                 fields.iter().map(|field| &field.column).collect()
             }
+            OpKind::WriteTable(write) => write.columns_read(),
             OpKind::Store { .. } | OpKind::End | OpKind::Placeholder => {
                 self.inputs.iter().flat_map(|port| &port.columns).collect()
             }

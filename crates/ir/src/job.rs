@@ -1,6 +1,6 @@
 //! Jobs: graphs of tasks, with their parameters and the account of their components.
 
-use crate::{Component, Expr, Flow, Name, Stmt, Type};
+use crate::{Component, Connection, Expr, Flow, Name, Node, Prim, Stmt, Type, Variable};
 
 /// Which job this is, known before it is read.
 #[derive(Clone, Debug)]
@@ -27,6 +27,7 @@ pub struct Job {
     /// The first is the default.
     pub environments: Vec<Environment>,
     pub components: Vec<Component>,
+    pub connections: Vec<Connection>,
     pub tasks: Vec<Task>,
     /// Run one after the other. When one fails, the handlers run, the job is marked as failed, and the next starts.
     pub starts: Vec<TaskId>,
@@ -96,10 +97,28 @@ impl Job {
             parameters: Vec::new(),
             environments: Vec::new(),
             components: Vec::new(),
+            connections: Vec::new(),
             tasks: Vec::new(),
             starts: Vec::new(),
             handlers: Vec::new(),
             ids: 0,
+        }
+    }
+
+    /// A text as it is in the default environment. What has no value there goes by its name.
+    pub fn described(&self, text: &Expr) -> String {
+        let parameter = |name: &str| {
+            let index = self.parameters.iter().position(|parameter| &*parameter.name == name);
+            let value = index.and_then(|index| self.environments.first()?.values[index].as_text());
+            value.filter(|value| !["", "null"].contains(value)).unwrap_or(name).to_owned()
+        };
+        match (text.node(), text.arguments()) {
+            (Node::Const(_), _) => text.as_text().map_or_else(|| text.to_string(), str::to_owned),
+            (Node::Variable(Variable::Parameter(name)), _) => parameter(name),
+            (Node::Prim(Prim::ParameterText, _), [name]) => parameter(&self.described(name)),
+            (Node::Prim(Prim::Concat, _), parts) => parts.iter().map(|part| self.described(part)).collect(),
+            (_, [first, ..]) => self.described(first),
+            _ => "unknown".to_owned(),
         }
     }
 

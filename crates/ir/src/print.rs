@@ -131,6 +131,16 @@ impl Lines {
                 let arguments = list(action.arguments.iter().map(|(name, value)| format!("{name}: {value}")));
                 self.add(format_args!("{result}{:?}({arguments})", action.kind));
             }
+            Stmt::Database(command) => match &command.kind {
+                crate::CommandKind::Execute { text, parameters, .. } => {
+                    self.add(format_args!(
+                        "on connection {}: {text} with [{}]",
+                        command.connection.0,
+                        list(parameters)
+                    ));
+                }
+                other => self.add(format_args!("on connection {}: {other:?}", command.connection.0)),
+            },
             Stmt::Origin(name) => self.add(format_args!("-- {name}")),
             Stmt::Placeholder(name) => self.add(format_args!("placeholder {name}")),
         }
@@ -169,6 +179,7 @@ fn describe(op: &Op) -> String {
                 Source::Text(text) if matches!(text.content, Content::Inline(_)) => "inline text".to_owned(),
                 Source::Text(_) => format!("text {}", exprs()),
                 Source::Json { .. } => format!("JSON {}", exprs()),
+                Source::Query(sql) => format!("{} on connection {}", sql.text, sql.connection.0),
                 Source::Store { name } => format!("store {name}"),
             };
             format!("read {source}{}", on_error(&read.on_error))
@@ -196,6 +207,15 @@ fn describe(op: &Op) -> String {
         OpKind::Explode { list, item } => format!("explode {list} into {item}"),
         OpKind::Union { .. } => format!("union of {}", exprs()),
         OpKind::Write(_) => format!("write {}", exprs()),
+        OpKind::WriteTable(write) => {
+            format!(
+                "write table {} on connection {}: {:?}, {:?}",
+                exprs(),
+                write.connection.0,
+                write.prepare,
+                write.mode
+            )
+        }
         OpKind::Log(_) => "log".to_owned(),
         OpKind::Each(_) => "for each row".to_owned(),
         OpKind::Store { name } => format!("store as {name}"),

@@ -1,6 +1,6 @@
 //! Statements: the small imperative language of tasks, scripts and functions.
 
-use crate::{Col, Expr, Flow, Name, TaskId};
+use crate::{Col, Command, CommandKind, Expr, Flow, Name, TaskId};
 
 #[derive(Clone, Debug)]
 pub enum Stmt {
@@ -42,6 +42,7 @@ pub enum Stmt {
     Flow(Flow),
     Call(Call),
     Action(Action),
+    Database(Command),
     /// The statements that follow come from this component.
     Origin(Name),
     /// Stands for a component that was not converted.
@@ -203,6 +204,11 @@ impl Stmt {
             Stmt::Flow(flow) => flow.ops.iter().flat_map(|op| op.exprs()).for_each(visitor),
             Stmt::Call(call) => call.arguments.iter().for_each(|(_, value)| visitor(value)),
             Stmt::Action(action) => action.arguments.iter().for_each(|(_, value)| visitor(value)),
+            Stmt::Database(command) => {
+                if let CommandKind::Execute { text, parameters, .. } = &command.kind {
+                    [text].into_iter().chain(parameters).for_each(visitor);
+                }
+            }
             Stmt::Break | Stmt::Continue | Stmt::Run(_) | Stmt::Origin(_) | Stmt::Placeholder(_) => {}
         }
     }
@@ -231,6 +237,7 @@ impl Stmt {
             | Stmt::Flow(_)
             | Stmt::Call(_)
             | Stmt::Action(_)
+            | Stmt::Database(_)
             | Stmt::Placeholder(_) => true,
             Stmt::Fail(failure) => !matches!(failure.kind, FailureKind::Error),
             _ => false,

@@ -113,6 +113,7 @@ impl Verifier<'_> {
             OpKind::Deduplicate { .. } => (1, 2),
             OpKind::Union { sources, .. } => (sources.len(), 1),
             OpKind::Write(_) | OpKind::Log(_) | OpKind::Each(_) => (1, 0),
+            OpKind::WriteTable(_) => (1, if op.outputs.is_empty() { 0 } else { 2 }),
             OpKind::Store { .. } | OpKind::End => (1, 0),
             OpKind::Count { .. } => (op.inputs.len().max(1), 0),
             OpKind::Placeholder => return Ok(()),

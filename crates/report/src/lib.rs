@@ -15,11 +15,28 @@ pub struct Report {
     /// The Python package that holds the jobs.
     package: String,
     pub jobs: Vec<JobReport>,
-    connections: Vec<()>,
+    connections: Vec<ConnectionReport>,
     /// The names of the secrets that the jobs refer to.
     secrets: BTreeSet<String>,
     /// The files that could not be read.
     pub unreadable: Vec<Unreadable>,
+}
+
+/// One database, however many components connect to it.
+#[derive(Serialize)]
+pub struct ConnectionReport {
+    pub name: String,
+    pub dialect: decant_ir::Dialect,
+    /// Its product, host and name.
+    pub source: String,
+    pub written: bool,
+    pub placement: &'static str,
+    /// What keeps it outside.
+    pub pins: Vec<String>,
+    /// The components, each after its job, whose connections were taken for this database.
+    pub merged: Vec<String>,
+    /// Moved tables whose keys and defaults are unknown.
+    pub tables_without_ddl: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -97,6 +114,7 @@ impl JobReport {
             });
         };
         job.environments.iter().flat_map(|environment| &environment.values).for_each(&mut note);
+        job.connections.iter().flat_map(decant_ir::Connection::exprs).for_each(&mut note);
         job.walk(&mut |stmt| stmt.each_expr(&mut note));
         let callers = job.calls();
         JobReport {
@@ -115,7 +133,12 @@ impl JobReport {
 }
 
 impl Report {
-    pub fn new(package: String, mut jobs: Vec<JobReport>, unreadable: Vec<Unreadable>) -> Report {
+    pub fn new(
+        package: String,
+        mut jobs: Vec<JobReport>,
+        connections: Vec<ConnectionReport>,
+        unreadable: Vec<Unreadable>,
+    ) -> Report {
         jobs.sort_by(|left, right| left.id.cmp(&right.id));
         let known: BTreeSet<String> = jobs.iter().map(|job| job.id.clone()).collect();
         for job in &mut jobs {
@@ -143,7 +166,7 @@ impl Report {
             }
         }
         let secrets = jobs.iter_mut().flat_map(|job| std::mem::take(&mut job.secrets)).collect();
-        Report { format: FORMAT, package, jobs, connections: Vec::new(), secrets, unreadable }
+        Report { format: FORMAT, package, jobs, connections, secrets, unreadable }
     }
 
     pub fn json(&self) -> serde_json::Result<String> {

@@ -71,6 +71,15 @@ impl Display for Report {
                 ranked(flags, |count| *count).map(|(code, count)| format!("{count} {code}")).collect();
             writeln!(out, "\nTo review: {}", flags.join(", "))?;
         }
+        if !self.connections.is_empty() {
+            let moved = self.connections.iter().filter(|database| database.placement == "lakehouse").count();
+            let all = counted(self.connections.len(), "database");
+            writeln!(out, "{all}: {moved} in the lakehouse, {} outside", self.connections.len() - moved)?;
+        }
+        for database in self.connections.iter().filter(|database| database.written && database.placement == "outside") {
+            let pins = database.pins.first().map(|pin| format!(", as {pin}")).unwrap_or_default();
+            writeln!(out, "  {} is written and stays outside{pins}", database.name)?;
+        }
         if !self.secrets.is_empty() {
             writeln!(out, "To create: {}", counted(self.secrets.len(), "secret"))?;
         }

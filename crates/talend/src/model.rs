@@ -32,7 +32,10 @@ pub enum LinkKind {
     ComponentOk,
     ComponentError,
     RunIf,
-    /// Such as those of tParallelize and of the ELT components.
+    /// These two leave tParallelize.
+    Parallel,
+    Synchronize,
+    /// Such as those of the ELT components.
     Other,
 }
 
@@ -65,6 +68,10 @@ pub struct Column<'a> {
     /// The date mask and the default, both as Java.
     pub pattern: &'a str,
     pub default: &'a str,
+    /// In a database: its name if that differs, its type, and whether it is part of the key.
+    pub stored_name: &'a str,
+    pub stored_type: &'a str,
+    pub key: bool,
 }
 
 pub fn java_type(type_id: &str, nullable: bool) -> Option<JType> {
@@ -83,7 +90,19 @@ pub fn java_type(type_id: &str, nullable: bool) -> Option<JType> {
 
 impl<'a> Column<'a> {
     pub fn new(name: &'a str, type_id: &'a str, nullable: bool) -> Column<'a> {
-        Column { name, type_id, nullable, length: None, precision: None, pattern: "", default: "" }
+        let (length, precision, stored_name, key) = (None, None, name, false);
+        Column {
+            name,
+            type_id,
+            nullable,
+            length,
+            precision,
+            pattern: "",
+            default: "",
+            stored_name,
+            stored_type: "",
+            key,
+        }
     }
 
     fn read(element: &'a Element<'a>) -> Column<'a> {
@@ -93,6 +112,12 @@ impl<'a> Column<'a> {
             precision: size("precision"),
             pattern: element.get("pattern").trim(),
             default: element.get("defaultValue").trim(),
+            stored_name: element
+                .attribute("originalDbColumnName")
+                .filter(|name| !name.is_empty())
+                .unwrap_or(element.get("name")),
+            stored_type: element.get("sourceType").trim(),
+            key: element.is_true("key"),
             ..Column::new(element.get("name"), element.get("type"), element.is_true("nullable"))
         }
     }
@@ -147,6 +172,8 @@ impl<'a> Graph<'a> {
                     3 => LinkKind::ComponentOk,
                     5 => LinkKind::ComponentError,
                     6 => LinkKind::RunIf,
+                    13 => LinkKind::Parallel,
+                    12 => LinkKind::Synchronize,
                     _ => LinkKind::Other,
                 },
                 label: element.get("label"),

@@ -67,15 +67,19 @@ fn parent(path: &str) -> &str {
 }
 
 fn folder_of(file: &SourceFile) -> Folder<'_> {
+    // Studio leaves builds, with their own items, among a project's Maven files.
+    let built = file.path.rfind("/items/").filter(|_| before_folder(&file.path, "poms").is_some());
+    if let Some((start, inside)) = built.and_then(|start| Some((start, before_folder(&file.path[start..], "process")?)))
+    {
+        return (file.export, &file.path[..start + inside.len()]);
+    }
     let known = ["process", "code/routines", "routes"].iter().find_map(|folder| before_folder(&file.path, folder));
     (file.export, known.unwrap_or_else(|| parent(&file.path)))
 }
 
 /// Studio keeps generated files and stale copies of items in these.
 fn is_stale(file: &SourceFile, projects: &BTreeSet<Folder<'_>>) -> bool {
-    let in_project =
-        |name| before_folder(&file.path, name).is_some_and(|folder| projects.contains(&(file.export, folder)));
-    ["poms", "temp"].into_iter().any(in_project)
+    before_folder(&file.path, "temp").is_some_and(|folder| projects.contains(&(file.export, folder)))
         || [".metadata", ".Java", "code/routines/system"].iter().any(|name| before_folder(&file.path, name).is_some())
 }
 

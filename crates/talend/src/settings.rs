@@ -38,6 +38,9 @@ const COSMETIC: &[&str] = &[
     "VERSION",
     "INFORMATION",
     "SCHEMA_OPT_NUM",
+    "QUERYSTORE",
+    "GUESS_SCHEMA",
+    "NOTE",
 ];
 
 pub fn value_of<'a>(element: &'a Element<'a>, name: &str) -> Option<&'a str> {

@@ -166,7 +166,8 @@ impl<'a> Lowering<'a> {
         let title = members.iter().find_map(|member| self.titles().remove(&*self.graph.nodes[*member].name));
         let mut links = self.component_links(&unit.done);
         links.extend(
-            self.targets(&members, &[LinkKind::SubjobOk, LinkKind::Other])
+            self.targets(&members, &[LinkKind::Parallel])
+                .chain(self.targets(&members, &[LinkKind::Synchronize, LinkKind::SubjobOk, LinkKind::Other]))
                 .map(|to| Link { condition: Expr::bool(true), to }),
         );
         self.fill(task, title.map(Name::from).or(unit.title()), body, links);
@@ -270,7 +271,9 @@ impl<'a> Lowering<'a> {
         let mut per_row = Effects::default();
         for stmt in after {
             let Stmt::Flow(Flow { ops }) = stmt else { continue };
-            let ops = ops.iter().filter(|op| !matches!(op.kind, decant_ir::OpKind::Write(_)));
+            let ops = ops
+                .iter()
+                .filter(|op| !matches!(op.kind, decant_ir::OpKind::Write(_) | decant_ir::OpKind::WriteTable(_)));
             ops.flat_map(|op| op.all_exprs()).for_each(|expr| per_row.add_expr(expr));
         }
         if let Some(place) = per_row.changed_by(&Effects::reaching(loops, &job)) {

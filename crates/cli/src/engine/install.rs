@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use sha2::{Digest, Sha256};
 
+use super::jars;
+
 /// Spark 4.0 is the Spark of Databricks Runtime 17.3 LTS and of serverless environment 4.
 const REQUIREMENTS: &str = include_str!("../../../../python/engine-requirements.txt");
 
@@ -81,7 +83,8 @@ impl Installation {
     /// Installs what is missing. Several decants may do so at once.
     pub fn ensure() -> Result<Installation> {
         let home = home()?;
-        let installation = Installation { folder: home.join(format!("engine-{}", fingerprint([REQUIREMENTS]))) };
+        let installation =
+            Installation { folder: home.join(format!("engine-{}", fingerprint([REQUIREMENTS, jars::PACKAGES]))) };
         let ready = installation.python_path().join("ready");
         if ready.exists() {
             return Ok(installation);
@@ -93,6 +96,7 @@ impl Installation {
         if !installation.folder.join("installed").exists() {
             java()?;
             installation.install_packages(&uv(&home)?)?;
+            jars::install(&installation.python(), &installation.spark_submit(), &installation.folder)?;
             File::create(installation.folder.join("installed"))?;
         }
         let package = installation.python_path().join("decant_local");

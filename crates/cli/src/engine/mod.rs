@@ -1,6 +1,7 @@
 //! The local engine: real Spark in Connect mode, on loopback, behind a random token.
 
 mod install;
+mod jars;
 
 use std::fs::File;
 use std::io::Read;
@@ -20,7 +21,12 @@ const LONGEST_START: Duration = Duration::from_secs(180);
 const WATCHED: &str =
     r#"exec 3<&0; "$@" & server=$!; (read -r _ <&3; kill "$server") >/dev/null 2>&1 & wait "$server""#;
 
-const SETTINGS: [&str; 12] = [
+const SETTINGS: &[&str] = &[
+    "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.databricks.delta.snapshotPartitions=1",
+    "spark.databricks.delta.writeChecksumFile.enabled=false",
+    "spark.sql.codegen.cache.maxEntries=2000",
     "spark.connect.grpc.binding.address=127.0.0.1",
     "spark.driver.bindAddress=127.0.0.1",
     "spark.driver.host=127.0.0.1",
@@ -73,7 +79,7 @@ impl Engine {
         ]);
         let own =
             [format!("spark.connect.grpc.binding.port={port}"), format!("spark.local.dir={}", folder.path().display())];
-        for setting in SETTINGS.into_iter().chain(own.iter().map(String::as_str)) {
+        for setting in SETTINGS.iter().copied().chain(own.iter().map(String::as_str)) {
             command.args(["--conf", setting]);
         }
         command.args(["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]);

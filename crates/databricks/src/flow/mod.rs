@@ -7,6 +7,7 @@ mod script;
 mod sinks;
 mod sources;
 mod steps;
+mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -128,7 +129,7 @@ impl<'a> FlowWriter<'_, 'a> {
         {
             let is_stable = op.inputs.is_empty()
                 && !is_random
-                && !matches!(&op.kind, OpKind::Read(read) if matches!(read.source, decant_ir::Source::Store { .. }));
+                && !matches!(&op.kind, OpKind::Read(read) if matches!(read.source, decant_ir::Source::Store { .. } | decant_ir::Source::Query(_)));
             value =
                 if is_stable { Py::call("positioned", [value]) } else { Py::call("stage", [Py::atom("job"), value]) };
             frame.positioned = true;
@@ -144,6 +145,7 @@ impl<'a> FlowWriter<'_, 'a> {
             OpKind::Read(read) => self.read(op, read, code),
             OpKind::Values { rows, times } => self.values(op, rows, times, code),
             OpKind::Map(map) => self.map(op, map, code),
+            OpKind::WriteTable(write) => self.write_table(op, write, code),
             OpKind::Count { key } => {
                 let frames: Vec<Py> = op.inputs.iter().map(|port| self.take(port).py()).collect();
                 code.line(Py::call(
@@ -173,7 +175,9 @@ impl<'a> FlowWriter<'_, 'a> {
         let mut body = Lines::default();
         ops.iter().for_each(|op| self.op(op, &mut body));
         let component = &ops[0].component;
-        let transforms = ops.iter().all(|op| !op.inputs.is_empty() && !matches!(op.kind, OpKind::Placeholder));
+        let transforms = ops
+            .iter()
+            .all(|op| !op.inputs.is_empty() && !matches!(op.kind, OpKind::Placeholder | OpKind::WriteTable(_)));
         if !transforms || (body.statements < 2 && body.text.len() <= LONGEST_INLINE) {
             self.job.introduce(component, code);
             code.append(&body);

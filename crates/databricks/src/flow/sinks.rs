@@ -10,12 +10,15 @@ use crate::python::{Lines, Py};
 
 pub fn is_sink(op: &Op) -> bool {
     matches!(op.kind, OpKind::Write(_) | OpKind::Log(_) | OpKind::Each(_) | OpKind::Store { .. } | OpKind::End)
+        || (matches!(op.kind, OpKind::WriteTable(_)) && op.outputs.is_empty())
 }
 
 impl<'a> FlowWriter<'_, 'a> {
     pub(super) fn sinks(&mut self, sinks: &[&'a Op], code: &mut Lines) {
-        let (on_driver, on_spark): (Vec<&Op>, Vec<&Op>) =
+        let (on_driver, mut on_spark): (Vec<&Op>, Vec<&Op>) =
             sinks.iter().partition(|op| matches!(op.kind, OpKind::Log(_) | OpKind::Each(_)));
+        // A file can wait for the flow to succeed, and a table cannot.
+        on_spark.sort_by_key(|op| matches!(op.kind, OpKind::WriteTable(_)));
         let mut all = |code: &mut Lines| {
             on_spark.iter().for_each(|op| self.sink(op, None, code));
             match on_driver.as_slice() {
@@ -65,6 +68,7 @@ impl<'a> FlowWriter<'_, 'a> {
         let later = phase.filter(|phase| *phase > 0).map(Py::number);
         match &op.kind {
             OpKind::Write(write) => code.line(self.write_file(op, write)),
+            OpKind::WriteTable(write) => self.write_table(op, write, code),
             OpKind::Log(log) => code.line(self.log(op, log, later)),
             OpKind::Store { name } => {
                 code.line(Py::call("store", [Py::atom("job"), Py::text(name), frame.as_stored(port)]))

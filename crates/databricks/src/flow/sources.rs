@@ -44,6 +44,7 @@ impl FlowWriter<'_, '_> {
         let (utf8, line_end, zero) = (Expr::text("UTF-8"), Expr::text("\n"), Expr::int(0));
         let rows = match &read.source {
             Source::Store { name } => Py::call("stored_rows", [job, Py::text(name), types(&frame, &port.columns)]),
+            Source::Query(sql) => return self.query(op, read, sql, code),
             Source::Json { file, rows, fields: queries, missing_ok } => {
                 Options::after(&speller, [job, component, speller.value(&file.path), fields()])
                     .value("rows", Some(rows))

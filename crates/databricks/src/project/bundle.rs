@@ -7,7 +7,8 @@ use decant_ir::Name;
 use crate::python::Namer;
 
 /// The parameters that every job has, each with its default.
-pub const RUN_PARAMETERS: [(&str, &str); 3] = [
+pub const RUN_PARAMETERS: [(&str, &str); 4] = [
+    ("run.catalog", "${var.catalog}"),
     ("run.environment", "${var.environment}"),
     ("run.files", "${var.files}"),
     ("run.secret_scope", "${var.secret_scope}"),

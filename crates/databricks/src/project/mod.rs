@@ -13,7 +13,7 @@ use self::stages::Stages;
 pub use self::workflow::Workflows;
 use crate::library::Library;
 use crate::python::{self, Lines, Namer, Py};
-use crate::{OutputFile, WrittenJob, job};
+use crate::{Databases, OutputFile, WrittenJob, job};
 
 /// The runtime's files, each with its path from the runtime's folder.
 const RUNTIME: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
@@ -29,13 +29,14 @@ pub struct Project {
     settings: Settings,
     modules: Vec<Arc<Module>>,
     pub(crate) library: Library,
+    pub databases: Databases,
     /// The module of each job, by its id.
     jobs: BTreeMap<Name, String>,
 }
 
 impl Project {
     /// `jobs` are all that will be written.
-    pub fn new(settings: Settings, jobs: &[JobHeader], modules: Vec<Arc<Module>>) -> Project {
+    pub fn new(settings: Settings, jobs: &[JobHeader], modules: Vec<Arc<Module>>, databases: Databases) -> Project {
         let mut uses: BTreeMap<String, usize> = BTreeMap::new();
         jobs.iter().for_each(|job| *uses.entry(Namer::spelling(&job.name)).or_default() += 1);
         let mut sorted: Vec<&JobHeader> = jobs.iter().collect();
@@ -48,7 +49,13 @@ impl Project {
                 names.fresh(if uses[&Namer::spelling(&job.name)] == 1 { &job.name } else { tail(&job.id) }),
             )
         };
-        Project { jobs: sorted.into_iter().map(module).collect(), library: Library::new(&modules), modules, settings }
+        Project {
+            jobs: sorted.into_iter().map(module).collect(),
+            library: Library::new(&modules),
+            modules,
+            settings,
+            databases,
+        }
     }
 
     /// The name of a package, made valid.
@@ -107,8 +114,12 @@ impl Project {
     pub fn library_files(&self) -> Result<Vec<OutputFile>, String> {
         let Settings { package, time_zone, .. } = &self.settings;
         let filled = |template: &str| template.replace("PACKAGE", package);
+        let drivers = self.databases.drivers().iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
         let mut files = vec![
-            OutputFile::new("pyproject.toml", filled(include_str!("../templates/pyproject.toml"))),
+            OutputFile::new(
+                "pyproject.toml",
+                filled(include_str!("../templates/pyproject.toml")).replace("DRIVERS", &drivers),
+            ),
             OutputFile::new("README.md", filled(include_str!("../templates/README.md"))),
             OutputFile::new(".gitignore", include_str!("../templates/gitignore")),
             OutputFile::new("tests/test_jobs.py", filled(include_str!("../templates/test_jobs.py.txt"))),
@@ -126,6 +137,9 @@ impl Project {
                 (*text).to_owned()
             };
             files.push(OutputFile::new(self.source(&format!("runtime/{path}")), text));
+        }
+        if !self.databases.all.is_empty() {
+            files.push(OutputFile::new(self.source("databases.py"), self.databases.module()?));
         }
         for module in &self.modules {
             let (name, text) = self.library.write(module)?;

@@ -26,7 +26,7 @@ static RUNTIME: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
 });
 
 pub fn is_importable(name: &str) -> bool {
-    RUNTIME.contains(name) || STANDARD.iter().any(|(known, ..)| *known == name)
+    name == "databases" || RUNTIME.contains(name) || STANDARD.iter().any(|(known, ..)| *known == name)
 }
 
 /// The names that code reads: not attributes, keywords of calls, or words in texts and comments.
@@ -96,6 +96,9 @@ impl Imports<'_> {
         );
         runtime.sort_by_key(|(first, _)| (first.starts_with(char::is_lowercase), *first));
         let runtime: String = runtime.into_iter().map(|(_, line)| line).collect();
+        if used.contains("databases") {
+            text += "from .. import databases\n";
+        }
         text + &if package == "." { runtime + &library } else { library + &runtime }
     }
 }

@@ -35,7 +35,7 @@ fn segment(op: &Op, plan: &Plan) -> Option<usize> {
 fn shared_variables(job: &Job, flow: &Flow, plan: &Plan, findings: &mut Vec<(Name, Finding)>) {
     let effects_of = |op: &Op| {
         let mut effects = op.script().map(|script| Effects::reaching(&script.body, job)).unwrap_or_default();
-        if !matches!(op.kind, OpKind::Read(_) | OpKind::Write(_)) {
+        if !matches!(op.kind, OpKind::Read(_) | OpKind::Write(_) | OpKind::WriteTable(_)) {
             op.exprs().into_iter().for_each(|expr| effects.add_expr(expr));
         }
         effects

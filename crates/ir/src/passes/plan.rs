@@ -70,6 +70,7 @@ impl Plan {
         let downstream = outputs.iter().map(|output| output.demand).max().unwrap_or_default();
         let evaluations = match op.kind {
             OpKind::End => 0,
+            OpKind::WriteTable(_) => 1,
             _ if op.outputs.is_empty() => 1,
             _ => outputs.iter().map(|output| output.evaluations).sum(),
         };
@@ -128,11 +129,15 @@ fn reorders(op: &Op) -> bool {
 fn demand(op: &Op, input: usize, mut downstream: Demand) -> Demand {
     let observes = match &op.kind {
         OpKind::Write(_) | OpKind::Log(_) | OpKind::Store { .. } | OpKind::End => return Demand::Order,
+        // Among rows of one key the order decides, but that of groups can only show in the numbers that rows get.
+        OpKind::WriteTable(write) if !write.columns.iter().any(|column| column.generated) => {
+            return downstream.max(Demand::Order);
+        }
         // A sort hides all of the earlier order but that of ties.
         OpKind::Sort(_) => return downstream.min(Demand::Order),
         OpKind::Each(script) if Stmt::any(&script.body, |stmt| stmt.has_effect() && !is_output(stmt)) => true,
         OpKind::Each(_) => return Demand::Order,
-        OpKind::Deduplicate { .. } | OpKind::Number(_) => true,
+        OpKind::Deduplicate { .. } | OpKind::Number(_) | OpKind::WriteTable(_) => true,
         OpKind::Lookup(lookup) => input == 1 && lookup.keep != Keep::All,
         OpKind::RangeLookup(_) => input == 1,
         OpKind::Aggregate(aggregate) => {

@@ -22,6 +22,12 @@ pub const CONVERTERS: &[Converter] = &[
         convert: count_or_test,
         doc: "For and while loops. Iterations run one after the other.",
     },
+    Converter {
+        name: "tParallelize",
+        role: Role::Starts,
+        convert: parallelize,
+        doc: "Its subjobs run one after the other, then those that wait for them. Not: waiting for the first only.",
+    },
     Converter { name: "tForeach", role: Role::Starts, convert: for_each, doc: "Values of one type." },
     Converter {
         name: "tFlowToIterate",
@@ -84,6 +90,18 @@ fn count_or_test(step: &mut Step<'_, '_>) -> Result<()> {
     stmts.push(Stmt::While { condition, body, step: advance });
     step.title(0, "repeat");
     step.act(stmts)
+}
+
+fn parallelize(step: &mut Step<'_, '_>) -> Result<()> {
+    step.settings.ignore(&["SLEEPTIME"]);
+    if step.settings.get("WAIT_FOR").is_some_and(|wanted| wanted != "All") {
+        return Err(unsupported("waiting for the first subjob only"));
+    }
+    if !step.settings.is_on("DIE_ON_ERROR") {
+        let message = "In Talend the other subjobs go on when one fails. Here the first failure ends them all.";
+        step.partial("parallel-failure", message);
+    }
+    Ok(())
 }
 
 fn for_each(step: &mut Step<'_, '_>) -> Result<()> {

@@ -5,6 +5,7 @@ mod catchers;
 mod columns;
 mod context_load;
 mod convert_type;
+mod database;
 mod fields;
 mod file_input;
 mod file_output;
@@ -51,12 +52,13 @@ pub struct Converter {
     pub doc: &'static str,
 }
 
-const FAMILIES: [&[Converter]; 22] = [
+const FAMILIES: [&[Converter]; 23] = [
     aggregate::CONVERTERS,
     catchers::CONVERTERS,
     columns::CONVERTERS,
     context_load::CONVERTERS,
     convert_type::CONVERTERS,
+    database::CONVERTERS,
     file_input::CONVERTERS,
     file_output::CONVERTERS,
     file_tools::CONVERTERS,
@@ -77,6 +79,7 @@ const FAMILIES: [&[Converter]; 22] = [
 ];
 
 pub fn converter(kind: &str) -> Option<&'static Converter> {
+    let kind = database::family(kind).map_or(kind, |(_, general)| general);
     FAMILIES.into_iter().flatten().find(|converter| converter.name == kind)
 }
 

@@ -84,7 +84,7 @@ pub struct Step<'s, 'a> {
 }
 
 impl<'s, 'a> Step<'s, 'a> {
-    fn new(job: &'s Lowering<'a>, index: usize) -> Step<'s, 'a> {
+    pub fn new(job: &'s Lowering<'a>, index: usize) -> Step<'s, 'a> {
         let node = &job.graph.nodes[index];
         Step {
             job,

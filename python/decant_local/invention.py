@@ -1,0 +1,129 @@
+"""Tables for `check`. Without DDL their columns are unknown, so each gets those that the job's SQL turns out to use."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame
+
+from decant_runtime import Database, Job, JobError, TableColumn, TableDefinition
+from decant_runtime.databases.model import Refused, plain_name
+from decant_runtime.databases.sql_text import table_name
+from decant_runtime.types import spark_type
+
+from .databases import LocalTables
+
+if TYPE_CHECKING:
+    from .check import Trial
+
+_NAME = r"`(?:[^`]|``)+`|[^\W\d]\w*"
+_MOST_COLUMNS = 400
+
+
+def _bare(name: str) -> str:
+    return name.strip("`").lower()
+
+
+class Inventing(LocalTables):
+    def __init__(self, job: Job[Any], database: Database, name: str, schema: str, trial: "Trial") -> None:
+        super().__init__(job, database, name, schema, trial)
+        self.trial = trial
+        # For each table of the current statement: the type of each column that it is taken to have.
+        self._wanted: dict[str, dict[str, str]] = {}
+
+    def _is_declared(self, name: str) -> bool:
+        return self.declared(name) is not None
+
+    def _present(self, name: str) -> dict[str, str]:
+        table = self.locate(name)
+        return (
+            {column.lower(): kind for column, kind in self.job.spark.table(table).dtypes}
+            if self.warehouse.exists(table)
+            else {}
+        )
+
+    def reading(self, name: str) -> str:
+        if self._is_declared(name) or name not in self._wanted:
+            return super().reading(name)
+        present = self._present(name)
+        added = [
+            f"CAST(NULL AS {kind}) AS `{column}`"
+            for column, kind in self._wanted[name].items()
+            if column not in present
+        ]
+        view = f"invented_{uuid.uuid4().hex}"
+        rows = self.job.spark.table(super().reading(name)) if present else self.job.spark.range(0).select()
+        rows.selectExpr("*", *added or ([] if present else ["0 AS invented"])).createTempView(view)
+        return view
+
+    def changing(self, name: str) -> str:
+        if not self._is_declared(name):
+            present, wanted = self._present(name), self._wanted.get(name) or {"invented": "int"}
+            added = {column: kind for column, kind in wanted.items() if column not in present}
+            if not present:
+                self.provide(name, TableDefinition([TableColumn(column, kind) for column, kind in added.items()]))
+            elif added and "invented" not in added:
+                listed = ", ".join(f"`{plain_name(column)}` {kind}" for column, kind in added.items())
+                self.job.spark.sql(f"ALTER TABLE {self.locate(name)} ADD COLUMNS ({listed})")
+        return super().changing(name)
+
+    def _add(self, table: str, column: str) -> bool:
+        types = {
+            one.heading.lower(): spark_type(one.type.replace("bigdecimal", "decimal(20,2)"))
+            for one in self.trial.fields
+        }
+        is_new = column not in self._wanted[table]
+        self._wanted[table].setdefault(column, types.get(column, "string"))
+        return is_new
+
+    def _seed(self, statement: str) -> dict[str, list[str]]:
+        """Takes the columns that the text plainly gives to a table. Gives the tables that each alias may stand for."""
+        text = re.sub(r"'(?:[^'\\]|\\.)*'", "''", statement)
+        aliases: dict[str, list[str]] = {}
+        self._wanted = {}
+        for marker, alias in re.findall(rf"(\{{[^{{}}]*\}})(?:\s+(?:AS\s+)?({_NAME}))?", text):
+            table = table_name(marker)
+            self._wanted[table] = {}
+            for name in (alias, table.rpartition(".")[2]):
+                aliases.setdefault(_bare(name), []).append(table)
+        for owner, column in re.findall(rf"({_NAME})\.({_NAME})", re.sub(r"\{[^{}]*\}", "", text)):
+            for table in aliases.get(_bare(owner), []):
+                self._add(table, _bare(column))
+        first = next(iter(self._wanted), None)
+        if first and (listed := re.match(r"\s*INSERT INTO \{[^{}]*\}\s*\(([^()]*)\)", text)):
+            for column in re.findall(_NAME, listed[1]):
+                self._add(first, _bare(column))
+        if first and (len(self._wanted) == 1 or re.search(r"(?:SELECT|[.,])\s*\*", text)):
+            for one in self.trial.fields:
+                if all(one.heading.lower() not in columns for columns in self._wanted.values()):
+                    self._add(first, one.heading.lower())
+        return aliases
+
+    def _repairs(self, error: Exception, aliases: dict[str, list[str]]) -> Iterator[bool]:
+        """Each step may add a column that the error asks for, and says whether it did."""
+        first = next(iter(self._wanted), "")
+        if found := re.search(r"(\d+) values for \d+ columns", str(error)):
+            yield any([self._add(first, f"column_{index}") for index in range(int(found[1]))])
+        missing = r"UNRESOLVED_COLUMN.*?with name (\S*`)|UNRESOLVED_USING_COLUMN.*?column (`.*?`)|has no column (\S+)"
+        if found := re.search(missing, str(error)):
+            *owner, column = map(_bare, re.findall(_NAME, found[1] or found[2] or found[3]))
+            tables = aliases.get(owner[-1], []) if owner else []
+            # A table that did not help is left with the column, which Spark's scopes mostly keep apart.
+            yield from (self._add(table, column) for table in [*tables, *self._wanted])
+        if found := re.search(r"AMBIGUOUS_REFERENCE\] Reference `(.*?)`", str(error)):
+            holders = [columns for columns in self._wanted.values() if found[1].lower() in columns]
+            yield len(holders) > 1 and bool(holders[0].pop(found[1].lower()))
+
+    def run(self, statement: str, values: dict[str, Any]) -> DataFrame:
+        aliases = self._seed(statement)
+        for _ in range(_MOST_COLUMNS):
+            try:
+                rows = super().run(statement, values)
+                _ = rows.schema
+                return rows
+            except (AnalysisException, JobError, Refused) as error:
+                if not any(self._repairs(error, aliases)):
+                    raise
+        raise RuntimeError("the tables of a statement could not be invented")

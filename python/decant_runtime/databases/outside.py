@@ -1,0 +1,214 @@
+"""A database that stays where it is. Its SQL is the original's, and runs through its Python driver."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from .. import settings
+from ..job import Job
+from ..rows import positioned, stage
+from ..types import ROW, rows_of
+from .drivers import DRIVERS
+from .model import REFUSAL, Database, Login, Refused, Sql, Target, Written
+from .statements import Statement, Statements
+from .warehouse import is_bounded
+
+_BATCH = 10_000
+
+
+def _as_text(value: Any) -> str | None:
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _array(values: Sequence[Any], type_name: str) -> pa.Array:
+    sample = next((value for value in values if value is not None), None)
+    is_plain = isinstance(sample, int | float | bytes | Decimal) or hasattr(sample, "isocalendar")
+    if type_name in ("string", "bigdecimal") or not (is_plain or sample is None):
+        return pa.array(map(_as_text, values), pa.string())
+    return pa.array(values)
+
+
+def _bound(value: Any) -> Any:
+    """A database has no zone: it gets the time on the project's clock."""
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(ZoneInfo(settings.TIME_ZONE)).replace(tzinfo=None)
+    return value
+
+
+class Outside:
+    def __init__(self, job: Job[Any], database: Database, name: str, login: Login) -> None:
+        self.job, self.database, self._login = job, database, login
+        self._name = str(job.platform.path(name)) if database.dialect == "sqlite" else name
+        self.driver = DRIVERS[database.dialect]
+        self._holds_back = False
+
+    @cached_property
+    def _session(self) -> Any:
+        module = self.driver.load()
+        try:
+            return self.driver.open(module, self._login, self._name)
+        except module.Error as error:
+            # The driver's message may quote the login.
+            raise Refused(f"cannot connect to {self.database.key}: {type(error).__name__}") from None
+
+    def _allow_changes(self) -> None:
+        host = self._login.host or ""
+        if self.database.dialect != "sqlite" and host.lower() not in map(str.lower, self.database.write_hosts):
+            raise PermissionError(
+                f"the job would change the database {self.database.key} on {host}. If that is meant, "
+                f"add the host to its write_hosts in decant.toml and convert again"
+            )
+
+    @contextmanager
+    def _cursor(self) -> Iterator[Any]:
+        """All that happens inside is committed as one, unless a transaction is open."""
+        session = self._session
+        try:
+            with closing(session.cursor()) as cursor:
+                yield cursor
+            if not self._holds_back:
+                session.commit()
+        except Exception as error:
+            if not self._holds_back:
+                session.rollback()
+            if isinstance(error, self.driver.load().DatabaseError):
+                raise Refused(str(error).partition("\n")[0]) from None
+            raise
+
+    def fetch(self, text: str, types: Sequence[str]) -> DataFrame:
+        """The result goes to a file, so that the query runs once however often its rows are read."""
+        with self._cursor() as cursor:
+            cursor.execute(text)
+            names = [column[0] for column in cursor.description]
+            slots, types = [f"_{index}" for index in range(len(names))], [*types, *[""] * len(names)]
+            parts = [pa.table({slot: pa.nulls(0) for slot in slots})]
+            while batch := cursor.fetchmany(_BATCH):
+                parts.append(pa.table(list(map(_array, zip(*batch, strict=True), types)), slots))
+        table, path = pa.concat_tables(parts, promote_options="permissive"), self.job.platform.scratch()
+        typed = [pa.field(one.name, pa.string()) if pa.types.is_null(one.type) else one for one in table.schema]
+        pq.write_table(table.cast(pa.schema(typed)), path, row_group_size=20 * _BATCH)
+        return self.job.spark.read.parquet(str(path)).toDF(*names)
+
+    def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
+        return self.fetch(sql.statements[0].format(**sql.values), types)
+
+    def rows(self, target: Target) -> DataFrame:
+        statements = Statements(self.driver, target)
+        if target.prepare != "nothing":
+            self._prepare(statements)
+        found = self.fetch(statements.select(), []).toDF(*(column.filled_by for column in target.columns))
+        types = ("string" if is_bounded(column.type) else column.type for column in target.columns)
+        return found.select(*(F.col(name).cast(kind) for name, kind in zip(found.columns, types, strict=True)))
+
+    def execute(self, sql: Sql, parameters: Sequence[Any]) -> None:
+        self._allow_changes()
+        text = sql.statements[0].format(**sql.values)
+        with self._cursor() as cursor:
+            if parameters:
+                cursor.execute(self.driver.with_markers(text), tuple(map(_bound, parameters)))
+            else:
+                cursor.execute(text)
+
+    @contextmanager
+    def _attempt(self, cursor: Any, failures: list[str]) -> Iterator[None]:
+        """What the database turns down inside is undone and noted, and the transaction goes on."""
+        if self.driver.savepoint:
+            cursor.execute(self.driver.savepoint[0])
+        try:
+            yield
+        except self.driver.load().DatabaseError as error:
+            if self.driver.savepoint:
+                cursor.execute(self.driver.savepoint[1])
+            failures.append(str(error).partition("\n")[0])
+        if self.database.dialect == "postgres":
+            cursor.execute("RELEASE SAVEPOINT decant")
+
+    def _prepare(self, statements: Statements, cursor: Any = None) -> None:
+        self._allow_changes()
+        if cursor is None:
+            with self._cursor() as own:
+                return self._prepare(statements, own)
+        missing: list[str] = []
+        with self._attempt(cursor, missing):
+            cursor.execute(statements.select() + " WHERE 1 = 0")
+            cursor.fetchall()
+        if missing and statements.target.prepare == "replace":
+            # It may be there with other columns.
+            with self._attempt(cursor, missing := []):
+                cursor.execute(f"SELECT 1 FROM {statements.table} WHERE 1 = 0")
+                cursor.fetchall()
+        if missing and statements.target.prepare in ("nothing", "clear", "truncate"):
+            raise Refused(missing[0])
+        for text in statements.preparation(exists=not missing):
+            cursor.execute(text)
+
+    def _run(self, cursor: Any, statement: Statement, row: dict[str, Any]) -> int:
+        cursor.execute(statement.text, tuple(_bound(row[name]) for name in statement.values))
+        return int(cursor.rowcount)
+
+    def _write_row(self, cursor: Any, statements: Statements, row: dict[str, Any], written: Written) -> None:
+        mode = statements.target.mode
+        if mode == "delete":
+            written.deleted += self._run(cursor, statements.delete, row)
+        elif mode == "insert":
+            written.inserted += self._run(cursor, statements.insert, row)
+        elif mode != "update" and self._run(cursor, statements.insert_missing, row):
+            written.inserted += 1
+        elif mode != "insert_missing" and statements.target.updated:
+            written.updated += self._run(cursor, statements.update, row)
+
+    def write(self, rows: DataFrame, target: Target, account: bool) -> Written:
+        self._allow_changes()
+        rows, statements = stage(self.job, rows), Statements(self.driver, target)
+        names = list(dict.fromkeys([ROW, *(column.filled_by for column in target.columns)]))
+        written, refusals = Written(rows), []
+        bulk = statements.bulk() if self.driver.savepoint and not account else None
+        with self._cursor() as cursor:
+            self._prepare(statements, cursor)
+            for batch in positioned(rows).orderBy(ROW).select(*names).toArrow().to_batches(_BATCH):
+                values, failures = list(rows_of(batch)), list[str]()
+                if bulk is not None:
+                    with self._attempt(cursor, failures):
+                        for statement in bulk:
+                            bound = [tuple(_bound(row[name]) for name in statement.values) for row in values]
+                            cursor.executemany(statement.text, bound)
+                # A batch that holds a bad row is written again, one by one.
+                for row in values if failures or bulk is None else []:
+                    with self._attempt(cursor, failures := []):
+                        self._write_row(cursor, statements, row, written)
+                    if failures and target.strict:
+                        raise Refused(failures[0])
+                    refusals += [(row[ROW], reason) for reason in failures]
+        written.refused, written.first_refusal = len(refusals), next((reason for _, reason in refusals), None)
+        written.rows = rows.join(self.job.spark.createDataFrame(refusals, f"{ROW} long, {REFUSAL} string"), ROW, "left")
+        return written
+
+    def begin(self) -> bool:
+        began, self._holds_back = not self._holds_back, True
+        return began
+
+    def commit(self) -> None:
+        if "_session" in vars(self):
+            self._session.commit()
+
+    def rollback(self) -> None:
+        if "_session" in vars(self):
+            self._session.rollback()
+
+    def close(self) -> None:
+        if self.database.dialect == "oracle" and not self.job.failure:
+            self.commit()
+        if session := vars(self).pop("_session", None):
+            session.close()
+        self._holds_back = False

@@ -1,0 +1,115 @@
+"""Delta tables. Delta enforces no keys, so those of the old database are kept as table properties."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import SparkSession
+from pyspark.sql.types import StructField
+
+from .model import TableDefinition, plain_name
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a table demands of a row, and what it fills in. Names are in lower case."""
+
+    fields: dict[str, StructField]
+    unique: list[list[str]]
+    generated: list[str]
+    defaults: dict[str, str]
+    # varchar(n) or char(n).
+    lengths: dict[str, str]
+
+
+def is_bounded(type_name: str) -> bool:
+    return re.fullmatch(r"(?i)(var)?char\(\d+\)", type_name) is not None
+
+
+def _layout(definition: TableDefinition) -> str:
+    return ", ".join(
+        f"`{plain_name(column.name)}` {'string' if is_bounded(column.type) else column.type}"
+        + (" NOT NULL" if column.required or column.primary else "")
+        for column in definition.columns
+    )
+
+
+def _properties(definition: TableDefinition) -> dict[str, str]:
+    columns = {plain_name(column.name): column for column in definition.columns}
+    return {
+        "key": ",".join(name for name, column in columns.items() if column.primary),
+        "unique": ";".join(",".join(map(plain_name, names)) for names in definition.unique),
+        "generated": ",".join(name for name, column in columns.items() if column.generated),
+        "defaults": json.dumps({name: column.default for name, column in columns.items() if column.default}),
+        "lengths": json.dumps({name: column.type for name, column in columns.items() if is_bounded(column.type)}),
+    }
+
+
+def _fingerprint(definition: TableDefinition) -> str:
+    return hashlib.sha256(json.dumps([_layout(definition), _properties(definition)]).encode()).hexdigest()[:16]
+
+
+class Warehouse:
+    """The schemas of the current catalog."""
+
+    def __init__(self, spark: SparkSession) -> None:
+        self.spark = spark
+        # For each table that an open transaction has changed: that transaction, and the version before it.
+        self.uncommitted: dict[str, tuple[object, int]] = {}
+
+    def name(self, schema: str, table: str) -> str:
+        return f"`{schema}`.`{table}`"
+
+    def exists(self, table: str) -> bool:
+        return self.spark.catalog.tableExists(table)
+
+    def make_room(self, table: str) -> None:
+        self.spark.sql(f"CREATE SCHEMA IF NOT EXISTS {table.rpartition('.')[0]}")
+
+    def drop(self, table: str) -> None:
+        self.spark.sql(f"DROP TABLE IF EXISTS {table}")
+
+    def version(self, table: str) -> int:
+        return int(self.spark.sql(f"DESCRIBE HISTORY {table} LIMIT 1").collect()[0]["version"])
+
+    def create(self, table: str, definition: TableDefinition) -> None:
+        """Replaces a table of that name, and keeps its history."""
+        self.make_room(table)
+        layout = _layout(definition)
+        properties = _properties(definition) | {"layout": _fingerprint(definition)}
+        # `$` is escaped, or Spark would substitute `${...}`.
+        listed = (
+            f"'decant.{name}' = {json.dumps(value)}".replace("$", r"\u0024") for name, value in properties.items()
+        )
+        self.spark.sql(f"CREATE OR REPLACE TABLE {table} ({layout}) USING DELTA TBLPROPERTIES ({', '.join(listed)})")
+
+    def _properties(self, table: str) -> dict[str, str]:
+        return {row["key"]: row["value"] for row in self.spark.sql(f"SHOW TBLPROPERTIES {table}").collect()}
+
+    def holds(self, table: str, definition: TableDefinition) -> bool:
+        """Whether the table is still as `create` would make it, so that replacing it is just an overwrite."""
+        return (
+            self.exists(table)
+            and self._properties(table).get("decant.layout") == _fingerprint(definition)
+            and self.spark.table(table).columns == [plain_name(column.name) for column in definition.columns]
+        )
+
+    def rules(self, table: str) -> Rules:
+        found = self._properties(table)
+
+        def names(text: str) -> list[str]:
+            return [plain_name(name).lower() for name in text.split(",") if name]
+
+        def by_column(name: str) -> dict[str, str]:
+            return {plain_name(key).lower(): value for key, value in json.loads(found.get(name, "{}")).items()}
+
+        keys: Sequence[str] = [found.get("decant.key", ""), *found.get("decant.unique", "").split(";")]
+        return Rules(
+            {field.name.lower(): field for field in self.spark.table(table).schema},
+            [names(key) for key in keys if key],
+            names(found.get("decant.generated", "")),
+            by_column("decant.defaults"),
+            by_column("decant.lengths"),
+        )
