@@ -46,7 +46,7 @@ def load_csv(
     )
     cells = csv.read_csv(path, parse_options=parsing, convert_options=as_text)
     known = {column.name.lower(): column for column in (described.columns if described else [])}
-    columns = [known.pop(name.lower(), None) or TableColumn(name, _type_of(cells[name].to_pylist())) for name in names]
+    columns = [known.pop(name.lower(), TableColumn(name, _type_of(cells[name].to_pylist()))) for name in names]
     warehouse.create(table, declared or TableDefinition([*columns, *known.values()]))
     given = {plain_name(name).lower(): f"_{index}" for index, name in enumerate(names)}
     rows = warehouse.spark.createDataFrame(cells.rename_columns(list(given.values()))).coalesce(1)

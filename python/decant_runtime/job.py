@@ -71,7 +71,7 @@ class Definition(Generic[P]):
             log.warning("%s has no environment %s, so it uses its default one", self.name, environment)
         job = Job(self, platform, environment)
         job.take(parameters or {})
-        platform.journals /= plain_name(self.run.__module__)
+        platform.journals = platform.files / "transactions" / plain_name(self.run.__module__)
         platform.started(job)
         try:
             job.run()

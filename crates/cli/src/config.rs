@@ -39,7 +39,12 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Config {
-        Config { package: "etl".to_owned(), time_zone: "UTC".to_owned(), workflows: Workflows::default(), databases: BTreeMap::new() }
+        Config {
+            package: "etl".to_owned(),
+            time_zone: "UTC".to_owned(),
+            workflows: Workflows::default(),
+            databases: BTreeMap::new(),
+        }
     }
 }
 

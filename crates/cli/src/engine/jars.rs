@@ -21,7 +21,10 @@ pub fn install(python: &Path, spark_submit: &Path, folder: &Path) -> Result<()> 
         .context("cannot start Spark")?;
     if !output.status.success() {
         let log = String::from_utf8_lossy(&output.stderr);
-        bail!("cannot fetch {PACKAGES}: {}", log.lines().rfind(|line| line.contains("Exception") || line.contains("Error")).unwrap_or_default());
+        bail!(
+            "cannot fetch {PACKAGES}: {}",
+            log.lines().rfind(|line| line.contains("Exception") || line.contains("Error")).unwrap_or_default()
+        );
     }
     Ok(())
 }

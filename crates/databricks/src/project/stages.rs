@@ -3,7 +3,7 @@
 //! The stages keep the job's own order, one after the other. Each call has a stage to itself, and what lies between
 //! calls shares one. Loops and failure handlers run inside the stage that they belong to.
 
-use decant_ir::{ActionKind, Expr, Job, Link, OpKind, Read, Source, Stmt, TaskId};
+use decant_ir::{ActionKind, Expr, Job, Link, OpKind, Stmt, TaskId};
 
 use crate::python::Namer;
 
@@ -44,7 +44,7 @@ pub const FAILED: &str = "keep_failure";
 impl<'a> Stages<'a> {
     /// `None` where the job is one task.
     pub fn of(job: &'a Job) -> Option<Stages<'a>> {
-        let mut shares = false;
+        let mut shares = job.connections.iter().filter_map(|one| one.session.as_ref()).any(|one| !one.auto_commit);
         job.walk(&mut |stmt| shares |= holds_state(stmt));
         if shares || job.calls().is_empty() {
             return None;
@@ -63,7 +63,7 @@ impl<'a> Stages<'a> {
 }
 
 /// Whether a statement leaves something for later ones that cannot pass from one Workflow task to the next.
-/// Parameters, variables and sequences can. Stores, open connections and transactions cannot.
+/// Parameters, variables and sequences can. Stores cannot, nor can the transactions of its connections.
 fn holds_state(stmt: &Stmt) -> bool {
     use ActionKind::*;
     match stmt {
@@ -75,7 +75,7 @@ fn holds_state(stmt: &Stmt) -> bool {
         Stmt::Assign(..) | Stmt::SetParameter(..) | Stmt::SetGlobal { .. } | Stmt::Evaluate(_) => false,
         Stmt::If { .. } | Stmt::While { .. } | Stmt::ForEach { .. } | Stmt::Break | Stmt::Continue => false,
         Stmt::Return(_) | Stmt::Print { .. } | Stmt::Fail(_) | Stmt::Run(_) | Stmt::Call(_) => false,
-        Stmt::Origin(_) | Stmt::Placeholder(_) => false,
+        Stmt::Database(_) | Stmt::Origin(_) | Stmt::Placeholder(_) => false,
     }
 }
 
@@ -84,7 +84,7 @@ fn leaves_traces(stmt: &Stmt) -> bool {
     use ActionKind::*;
     let only_reads = |kind: &OpKind| {
         use OpKind::*;
-        matches!(kind, Read(self::Read { source: Source::Text(_) | Source::Json { .. } | Source::Store { .. }, .. }))
+        matches!(kind, Read(_))
             || matches!(kind, Values { .. } | Map(_) | Lookup(_) | Sort(_) | Aggregate(_) | Deduplicate { .. })
             || matches!(kind, Log(_) | Each(_) | Store { .. } | Count { .. } | End)
     };
