@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pyspark import cloudpickle
+from pyspark.logger import PySparkLogger
 from pyspark.sql import SparkSession
 
 from decant_runtime import Definition
@@ -17,6 +18,8 @@ from decant_runtime import Definition
 @contextmanager
 def session() -> Iterator[SparkSession]:
     warnings.simplefilter("ignore")
+    for noisy in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+        PySparkLogger.getLogger(noisy).disabled = True
     spark = SparkSession.builder.remote(os.environ["DECANT_ENGINE"]).create()
     try:
         yield spark

@@ -204,7 +204,7 @@ class Job(Generic[P]):
         except Exception as error:
             own = as_job_error(error)
             failure = own or JobError(getattr(error, "component", ""), str(error))
-            log.error("%s: %s", self.definition.name, error)
+            log.error("%s: %s", self.definition.name, str(error).partition("\nJVM stacktrace")[0])
             # A fault of the conversion or the platform must never be hidden behind a failure that callers may ignore.
             if self.failure is None or isinstance(self.failure, JobError):
                 self.failure = own or error

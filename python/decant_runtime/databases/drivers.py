@@ -34,7 +34,8 @@ def _mysql(module: ModuleType, login: Login, name: str) -> Any:
     # As with JDBC, an update counts the rows that it finds, changed or not.
     flags = module.constants.CLIENT.FOUND_ROWS
     flags |= module.constants.CLIENT.MULTI_STATEMENTS if "allowMultiQueries=true" in (login.options or "") else 0
-    return module.connect(**_server(login, name), client_flag=flags, ssl_verify_cert=_wants_encryption(login))
+    bits = {module.constants.FIELD_TYPE.BIT: lambda value: int.from_bytes(value)}
+    return module.connect(**_server(login, name), client_flag=flags, conv=module.converters.conversions | bits, ssl_verify_cert=_wants_encryption(login))
 
 
 def _sqlserver(module: ModuleType, login: Login, name: str) -> Any:

@@ -83,7 +83,7 @@ pub struct Uses(Vec<Use>);
 fn uses(job: &Job) -> Uses {
     let mut all = Vec::new();
     let of_sql = |component: &Name, connection: ConnectionId, text: &Expr, is_query: bool| {
-        let analysis = analyse(job.connections[connection.0].dialect, text);
+        let analysis = analyse(job, connection, text);
         let named = analysis.reads.iter().chain(&analysis.writes).filter(|table| !table.name.contains('*'));
         let spelt = |table: &decant_sql::TableName| match table.schema.as_ref().filter(|schema| !schema.contains('*')) {
             Some(schema) => format!("{schema}.{}", table.name),

@@ -87,7 +87,7 @@ impl JobWriter<'_> {
     pub fn sql(&self, speller: &Speller<'_>, id: ConnectionId, text: &Expr, called: &str) -> Py {
         let values: Vec<Py> = holes(text).map(|hole| speller.value(hole)).collect();
         let keyword = |index: usize| Py::keyword(&format!("v{index}"), values[index].clone());
-        let translated = analyse(self.job.connections[id.0].dialect, text).spark;
+        let translated = analyse(self.job, id, text).spark;
         let (texts, bound): (Vec<Py>, Vec<usize>) = match translated {
             Ok(statements) if !self.is_outside(id) => {
                 let part = |part: &Part| match part {
