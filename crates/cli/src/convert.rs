@@ -19,7 +19,8 @@ use crate::output::Output;
 /// Long expressions and long chains of subjobs are walked recursively.
 const STACK: usize = 256 << 20;
 
-const READERS: [fn(&[SourceFile]) -> Found<'_>; 3] = [decant_talend::find, decant_informatica::find, decant_ssis::find];
+const READERS: [fn(&[SourceFile]) -> Found<'_>; 4] =
+    [decant_talend::find, decant_pentaho::find, decant_informatica::find, decant_ssis::find];
 
 /// Gives whether every file was read and some job was found.
 pub fn convert(exports: &[PathBuf], out: &Path, config: Option<&Path>, print_ir: bool) -> Result<bool> {

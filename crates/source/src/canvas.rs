@@ -14,6 +14,10 @@ pub fn no_converter(kind: &str) -> Gap {
     Gap::new(NO_CONVERTER, format!("There is no converter for {kind}. Write this step by hand."))
 }
 
+pub fn never_runs() -> Gap {
+    Gap::new(NO_CONVERTER, "The original never runs it, so it was not converted.")
+}
+
 /// A setting or a combination of them that is not converted.
 pub fn unsupported(what: impl std::fmt::Display) -> Gap {
     Gap::new("setting-unsupported", format!("It uses {what}, which is not converted."))

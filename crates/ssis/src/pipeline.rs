@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use decant_ir::{Col, Expr, OpKind, Port, Type};
-use decant_source::canvas::{Canvas, no_converter, only_defaults, unsupported, upstream_first};
+use decant_source::canvas::{Canvas, never_runs, no_converter, only_defaults, unsupported, upstream_first};
 use decant_source::xml::Element;
 
 use crate::{Result, conversion, flat_files, items};
@@ -118,7 +118,7 @@ pub fn read(canvas: &mut Canvas, package: &Element<'_>, pipeline: &Element<'_>, 
         let (component, kind) = (components[index], components[index].get("componentClassID"));
         canvas.add(component.get("name"), kind, component).enabled = enabled;
         if !enabled {
-            canvas.refuse(component, unsupported("a task that is disabled"));
+            canvas.refuse(component, never_runs());
             continue;
         }
         let entering = paths.iter().filter(|(_, to, _)| *to == index);

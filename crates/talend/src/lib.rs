@@ -19,6 +19,7 @@ use std::sync::{Arc, LazyLock};
 
 use decant_ir::Gap;
 use decant_java::{Classes, Trust};
+use decant_source::canvas::unsupported;
 
 pub use components::support_matrix;
 pub use project::find;
@@ -31,11 +32,6 @@ static LIBRARY: LazyLock<Arc<Classes>> = LazyLock::new(|| {
         [include_str!("library/dates.java"), include_str!("library/numbers.java"), include_str!("library/text.java")];
     Arc::new(Classes::compile(&sources, Trust::Library, None, |class| class.into()))
 });
-
-/// A setting or a combination of them that is not converted.
-fn unsupported(what: impl std::fmt::Display) -> Gap {
-    Gap::new("setting-unsupported", format!("It uses {what}, which is not converted."))
-}
 
 /// Talend itself could not have built or run this.
 fn invalid(why: impl std::fmt::Display) -> Gap {

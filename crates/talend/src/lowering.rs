@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use decant_ir::{Component, Gap, Ids, Job, JobHeader, Status};
+use decant_ir::{Component, Ids, Job, JobHeader, Status};
 use decant_java::Place;
+use decant_source::canvas::no_converter;
 use decant_source::xml::Element;
 use decant_source::{Problem, Redactor};
 
@@ -170,8 +171,4 @@ impl<'a> Lowering<'a> {
         };
         self.root.all("subjob").filter_map(title).map(|(start, title)| (start, self.redactor.redact(title))).collect()
     }
-}
-
-pub fn no_converter(kind: &str) -> Gap {
-    Gap::new("no-converter", format!("There is no converter for {kind}. Write this step by hand."))
 }

@@ -8,11 +8,12 @@ use std::collections::BTreeMap;
 use decant_ir::passes::plan::Plan;
 use decant_ir::{Expr, Flow, Gap, Name, Op, OpKind, Port, Review, Script, Status, Stmt};
 use decant_java::JType;
+use decant_source::canvas::no_converter;
 
 pub use build::{Branch, Values};
 
 use crate::components::{self, Role};
-use crate::lowering::{Lowering, no_converter};
+use crate::lowering::Lowering;
 use crate::model::{Link, LinkKind, Node};
 use crate::rows::{Member, Names, Rows};
 use crate::settings::Settings;
