@@ -27,14 +27,17 @@ fn is_leaf(element: &Element<'_>) -> bool {
 /// value of something that has one.
 fn walk(element: &Element<'_>, in_secret: bool, visit: &mut impl FnMut(&str, Vec<(&str, &str, bool)>)) {
     let all = settings(element);
-    let names_it = |key: &str| key.to_lowercase().ends_with("name") || key == "code";
+    let names_it = |key: &str| key.to_lowercase().ends_with("name") || ["code", "id"].contains(&key);
     let in_secret = in_secret
         || is_secret_name(element.name)
         || all.iter().any(|(key, value)| (names_it(key) && is_secret_name(value)) || *key == "Sensitive");
     let holds_value =
         |key: &str| ["value", "nullif", "attribute", "expression"].iter().any(|word| key.to_lowercase().contains(word));
     let is_secret = |key: &str| is_secret_name(key) || (in_secret && holds_value(key));
-    visit(element.name, all.iter().map(|(key, value)| (*key, *value, is_secret(key))).collect());
+    visit(
+        element.name,
+        all.iter().map(|(key, value)| (*key, *value, is_secret(key) || value.starts_with("Encrypted "))).collect(),
+    );
     element.children.iter().filter(|child| !is_leaf(child)).for_each(|child| walk(child, in_secret, visit));
 }
 

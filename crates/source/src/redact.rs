@@ -18,6 +18,7 @@ static PLACES: LazyLock<Regex> = LazyLock::new(|| {
         &format!(r#"{name}=([^\s"'\\;&<>=][^\s"';&<>]*)"#),
         &format!(r"<\w*{name}>([^<\r\n]+)<"),
         r#"(?:bearer|authorization\W+basic) +([\w.~+/=-]{8,})"#,
+        r#"[?&]appid=([^\s"'&<>]+)"#,
         r#"://[^\s/:@"']+:([^\s/"']+)@"#,
         r#"(?:sqlplus|sqlldr|expdp|impdp|userid=|jdbc:oracle:\w+:)[^\r\n/]*/([^\s@"']+)"#,
         r#"(?:mysql\w*\b[^\r\n]*\s-p|--password\s+|sshpass\s+-p\s*|curl\b[^\r\n]*\s(?:-u|--user)\s+[^\s:]+:)['"]?([^\s"']+)"#,
@@ -151,6 +152,7 @@ mod tests {
         for text in [
             "host=db user=me password=s3cr3t sslmode=disable",
             "jdbc:sqlserver://db;user=me;password=s3cr3t;domain=x",
+            "https://host/weather?q=Oslo&appid=s3cr3t&units=metric",
             "sftp://me:s3cr3t@host/in",
             "context.dw_Password = \"s3cr3t\";",
             "globalMap.put(\"apiKey\", \"s3cr3t\");",

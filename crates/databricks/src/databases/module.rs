@@ -35,9 +35,9 @@ impl Database {
         let login = [host, port, user].map(Py::text).into_iter();
         let login = Py::call("Login", login.chain(is_service.then(|| Py::keyword("is_service", Py::bool(true)))));
         let definitions = self.definitions.iter().flat_map(|table| {
-            let qualified = table.name.schema.iter().map(|schema| format!("{schema}.{}", table.name.name));
+            let qualified = table.name.schema.as_ref().map(|schema| format!("{schema}.{}", table.name.name));
             let shared = self.definitions.iter().filter(|other| other.name.name == table.name.name).count() > 1;
-            let name = qualified.last().filter(|_| shared).unwrap_or_else(|| table.name.name.clone());
+            let name = qualified.filter(|_| shared).unwrap_or_else(|| table.name.name.clone());
             [(name.to_lowercase(), Database::definition(table))]
         });
         let options = [
