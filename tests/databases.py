@@ -66,7 +66,9 @@ class Site:
 
     def start(self, project, job, *arguments):
         """A run in the background. It is live only against the test's own server."""
-        names = ("DECANT_SECRET_" + "".join(c if c.isalnum() else "_" for c in name) for name in project.report["secrets"])
+        names = (
+            "DECANT_SECRET_" + "".join(c if c.isalnum() else "_" for c in name) for name in project.report["secrets"]
+        )
         secrets = {name.upper(): self.server.password for name in names} if self.server else {}
         command = [BINARY, "run", project.folder, job, *map(str, arguments), *(["--live"] if self.server else [])]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}

@@ -75,6 +75,14 @@ class Project:
         return json.loads(done.stdout)["jobs"]
 
 
+def assert_clean(project):
+    """The generated project passes its own linters."""
+    # Only the engine's Python has PySpark.
+    for command in ("ruff check", "ruff format --check", f"mypy --python-executable {os.environ['DECANT_PYTHON']}"):
+        done = subprocess.run(command.split(maxsplit=2), cwd=project.folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
 def convert_files(folder, files):
     """Converts an export that holds these files, all of which must be readable."""
     project = Project(folder / "out", talend.write(folder / "export", files))

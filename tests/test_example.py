@@ -1,11 +1,8 @@
 """The example that the README converts."""
 
-import os
-import subprocess
-
 import pytest
 
-from harness import ROOT, Project
+from harness import ROOT, Project, assert_clean
 
 SHOP = ROOT / "examples/shop"
 
@@ -15,12 +12,8 @@ def project(tmp_path_factory):
     return Project(tmp_path_factory.mktemp("shop"), SHOP)
 
 
-@pytest.mark.parametrize("command", ["ruff check", "ruff format --check", "mypy --python-executable"])
-def test_the_generated_project_is_clean(project, command):
-    # Only the engine's Python has PySpark.
-    python = [os.environ["DECANT_PYTHON"]] if command.startswith("mypy") else []
-    done = subprocess.run(command.split() + python, cwd=project.folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_the_generated_project_is_clean(project):
+    assert_clean(project)
 
 
 def test_it_prices_the_orders(project):

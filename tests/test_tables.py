@@ -3,6 +3,8 @@
 The expected rows are those of sending one statement for each row, as Talend's templates do.
 """
 
+from itertools import pairwise
+
 import pytest
 
 import talend
@@ -20,7 +22,7 @@ def case(function):
 
 
 def chain(*starts):
-    for first, second in zip(starts, starts[1:], strict=False):
+    for first, second in pairwise(starts):
         first.then(second)
 
 
@@ -36,9 +38,15 @@ def refused_rows_are_skipped_and_rejected(db, job):
     rows = job.rows(PEOPLE, (2, "bo", 1), (1, "again", 2), (3, "too long", 3), (3, "cy", 4), (2, "twice", 5))
     output = db.write(rows, "skipped")
     output.output("REJECT", "errorCode, errorMessage").to("tFilterColumns", "id:int, name").show("rejects")
-    counts = " + ' ' + ".join(f'"" + globalMap.get("{output.name}_NB_LINE_{what}")' for what in ("INSERTED", "REJECTED"))
+    counts = " + ' ' + ".join(
+        f'"" + globalMap.get("{output.name}_NB_LINE_{what}")' for what in ("INSERTED", "REJECTED")
+    )
     chain(db.create(job, "skipped", PEOPLE, (1, "al", 0)), rows, shown(db, job, "skipped"), job.say("counts", counts))
-    return {"skipped": ["1|al|0", "2|bo|1", "3|cy|4"], "rejects": ["1|again", "3|too long", "2|twice"], "counts": ["2 3"]}
+    return {
+        "skipped": ["1|al|0", "2|bo|1", "3|cy|4"],
+        "rejects": ["1|again", "3|too long", "2|twice"],
+        "counts": ["2 3"],
+    }
 
 
 @case
@@ -92,7 +100,9 @@ def only_what_is_committed_lasts(db, job):
 def dimension(db, job, table, schema, rows, **settings):
     names = {name: [{"NAME": one} for one in settings.pop(name, [])] for name in ("L1_FIELDS", "L2_FIELDS")}
     fixed = {"SURROGATE_KEY": "sk", "SK_CREATION": "TABLE_MAX", "SOURCE_KEYS": [{"NAME": "id"}], "USE_L1": True}
-    rows.link(db.node(job, "SCD", schema, TABLE=q(table), TABLE_ACTION="CREATE_IF_NOT_EXISTS", **fixed, **names, **settings))
+    rows.link(
+        db.node(job, "SCD", schema, TABLE=q(table), TABLE_ACTION="CREATE_IF_NOT_EXISTS", **fixed, **names, **settings)
+    )
     return rows
 
 
@@ -107,7 +117,9 @@ def versions(db, job, table, **settings):
         [(1, "p2", "Ulm", "2024-02-01"), (1, "p3", "Bern", "2024-03-01"), (1, "p4", "Linz", "2024-04-01")],
     ]
     starts = (job.rows(f"id:int, phone, city, day:{day}", *rows) for rows in loads)
-    chain(*(dimension(db, job, table, schema, rows, **settings) for rows in starts), shown(db, job, table, schema, "sk"))
+    chain(
+        *(dimension(db, job, table, schema, rows, **settings) for rows in starts), shown(db, job, table, schema, "sk")
+    )
 
 
 @case
@@ -127,7 +139,10 @@ def type_1_can_reach_the_current_version_only(db, job):
 @case
 def type_3_keeps_the_value_before_the_last_change(db, job):
     schema, kept = "sk:int, id:int, pay:Integer, old:Integer", [{"CURRENT_VALUE": "pay", "PREV_VALUE": "old"}]
-    loads = job.rows("id:int, pay:Integer", (1, 10), (2, 5), (2, 6)), job.rows("id:int, pay:Integer", (1, 20), (1, 30), (1, 30))
+    loads = (
+        job.rows("id:int, pay:Integer", (1, 10), (2, 5), (2, 6)),
+        job.rows("id:int, pay:Integer", (1, 20), (1, 30), (1, 30)),
+    )
     starts = (dimension(db, job, "third", schema, rows, USE_L3=True, L3_FIELDS=kept) for rows in loads)
     chain(*starts, shown(db, job, "third", schema, "sk"))
     return {"third": ["1|1|30|20", "2|2|6|5"]}

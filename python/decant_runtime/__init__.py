@@ -5,6 +5,7 @@ from .console import Cards, Lines, Table, show
 from .databases.dimensions import Dimension, load_dimension
 from .databases.model import Connection, Database, Login, Sql, TableColumn, TableDefinition, Target
 from .databases.operations import accepted_rows, connect, read_sql, refused_rows, run_sql, table_name, write_table
+from .databases.preparation import copy_tables, preflight
 from .errors import Abort, Halt, JobError, NotConverted
 from .files.fields import Field, split_rejects
 from .files.folders import delete_file, file_exists, list_files, same_files
@@ -76,6 +77,7 @@ __all__ = [
     "compute",
     "connect",
     "constant_rows",
+    "copy_tables",
     "count",
     "deduplicate",
     "delete_file",
@@ -96,6 +98,7 @@ __all__ = [
     "number",
     "placeholder",
     "positioned",
+    "preflight",
     "range_lookup",
     "read_inline",
     "read_json",

@@ -44,6 +44,9 @@ class Definition(Generic[P]):
     environments: Environments = field(default_factory=dict)
     # The modules of the jobs that it calls.
     calls: Sequence[str] = ()
+    # For the preflight: what gives each of its connections, and the paths of the files that it needs.
+    connections: Sequence[Callable[["Job[P]"], Connection]] = ()
+    inputs: Callable[["Job[P]"], Sequence[str | None]] = lambda _: ()
     # Its placeholders, each with the reason. Remove an entry once its code is written.
     gaps: Mapping[str, str] = field(default_factory=dict)
 
@@ -71,6 +74,7 @@ class Definition(Generic[P]):
             log.warning("%s has no environment %s, so it uses its default one", self.name, environment)
         job = Job(self, platform, environment)
         job.take(parameters or {})
+        platform.environment = environment
         platform.journals = platform.files / "transactions" / plain_name(self.run.__module__)
         platform.started(job)
         try:

@@ -34,6 +34,7 @@ class Platform:
     def __init__(self, spark: SparkSession, files: Path, secret: Callable[[str], str]) -> None:
         """`files` is the folder under which the paths of the old machines lie."""
         self.spark, self.files, self.secret = spark, files, secret
+        self.environment: str | None = None
         self.sequences: dict[str, int] = {}
         self._scratch = files / "scratch" / uuid.uuid4().hex
         self.warehouse = Warehouse(spark)

@@ -70,7 +70,7 @@ fn convert_all(exports: &[PathBuf], out: &Path, (config, is_own): (Config, bool)
         .with_style(ProgressStyle::with_template("converting {wide_bar} {percent}%")?);
     let read_one = |(header, read): &(JobHeader, JobReader<'_>)| {
         progress.inc(1);
-        let with_uses = || read().map(|job| (Databases::uses(&job), job));
+        let with_uses = || read().map(|job| (decant_databricks::database_uses(&job), job));
         catch_unwind(AssertUnwindSafe(with_uses)).unwrap_or_else(|_| Err(crashed(header)))
     };
     let read: Vec<_> = jobs.par_iter().map(read_one).collect();
@@ -106,15 +106,22 @@ fn convert_all(exports: &[PathBuf], out: &Path, (config, is_own): (Config, bool)
         line: problem.line,
         cause: problem.message.clone(),
     });
-    let report = Report::new(
+    let mut report = Report::new(
         package,
         reports,
         project.databases.all.iter().map(connection_report).collect(),
         unreadable.collect(),
     );
+    let added = project.added_jobs(&report.functional_jobs(), &report.secrets).map_err(|fault| anyhow!(fault))?;
+    report.secrets.extend(project.copy_secrets());
     let last =
         [project.bundle(&environments), OutputFile { path: "report/report.json".to_owned(), text: report.json()? }];
-    shared.map_err(|fault| anyhow!(fault))?.iter().chain(&last).try_for_each(|file| output.write(file))?;
+    shared
+        .map_err(|fault| anyhow!(fault))?
+        .iter()
+        .chain(&added)
+        .chain(&last)
+        .try_for_each(|file| output.write(file))?;
     output.offer(config::FILE, config::TEMPLATE)?;
     if is_own {
         Config::record(out, &project.databases.new_entries())?;

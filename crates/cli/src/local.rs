@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use decant_databricks::ADDED_JOBS;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -97,11 +98,16 @@ fn bindings(pairs: &[String]) -> Result<Vec<(&str, PathBuf)>> {
 
 pub fn run(run: Run) -> Result<bool> {
     let (index, project) = (Index::of(&run.project)?, absolute(&run.project)?);
+    let is_added = ADDED_JOBS.contains(&run.job.as_str()) && index.find(&run.job).is_err();
+    let module = if is_added { &run.job } else { &index.find(&run.job)?.module };
+    if is_added && !project.join(format!("notebooks/{module}.py")).exists() {
+        bail!("the project has no {module}, as none of its databases has moved");
+    }
     let request = json!({
         "command": "run",
         "project": project,
         "package": index.package,
-        "module": index.find(&run.job)?.module,
+        "module": module,
         "work": project.join(".decant/work"),
         "environment": run.environment,
         "parameters": run.parameters,

@@ -309,6 +309,7 @@ impl<'a> JobWriter<'a> {
             ),
         ];
         arguments.extend((!calls.is_empty()).then(|| Py::keyword("calls", Py::list(calls.into_iter().map(Py::text)))));
+        arguments.extend(self.needs());
         arguments.extend((!gaps.is_empty()).then(|| Py::keyword("gaps", Py::dict(gaps))));
         code.assign("JOB", &Py::call("Definition", arguments));
     }

@@ -10,9 +10,9 @@ mod python;
 mod spell;
 mod statements;
 
-pub use databases::{Database, DatabaseSettings, Databases, Placement};
+pub use databases::{Database, DatabaseSettings, Databases, Placement, uses as database_uses};
 pub use job::WrittenJob;
-pub use project::{Project, Settings, Workflows};
+pub use project::{ADDED_JOBS, Project, Settings, Workflows};
 
 /// A file of the generated project.
 #[derive(Debug)]

@@ -17,7 +17,7 @@ pub struct Report {
     pub jobs: Vec<JobReport>,
     connections: Vec<ConnectionReport>,
     /// The names of the secrets that the jobs refer to.
-    secrets: BTreeSet<String>,
+    pub secrets: BTreeSet<String>,
     /// The files that could not be read.
     pub unreadable: Vec<Unreadable>,
 }
@@ -167,6 +167,10 @@ impl Report {
         }
         let secrets = jobs.iter_mut().flat_map(|job| std::mem::take(&mut job.secrets)).collect();
         Report { format: FORMAT, package, jobs, connections, secrets, unreadable }
+    }
+
+    pub fn functional_jobs(&self) -> Vec<&str> {
+        self.jobs.iter().filter(|job| job.functional).map(|job| job.id.as_str()).collect()
     }
 
     pub fn json(&self) -> serde_json::Result<String> {

@@ -35,7 +35,12 @@ def _mysql(module: ModuleType, login: Login, name: str) -> Any:
     flags = module.constants.CLIENT.FOUND_ROWS
     flags |= module.constants.CLIENT.MULTI_STATEMENTS if "allowMultiQueries=true" in (login.options or "") else 0
     bits = {module.constants.FIELD_TYPE.BIT: lambda value: int.from_bytes(value)}
-    return module.connect(**_server(login, name), client_flag=flags, conv=module.converters.conversions | bits, ssl_verify_cert=_wants_encryption(login))
+    return module.connect(
+        **_server(login, name),
+        client_flag=flags,
+        conv=module.converters.conversions | bits,
+        ssl_verify_cert=_wants_encryption(login),
+    )
 
 
 def _sqlserver(module: ModuleType, login: Login, name: str) -> Any:

@@ -103,6 +103,9 @@ class Lakehouse:
                 raise Refused(found[0]) from None
             raise
 
+    def probe(self) -> None:
+        self.job.spark.catalog.currentCatalog()
+
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
         return [self.run(statement, sql.values) for statement in sql.statements][-1]
 

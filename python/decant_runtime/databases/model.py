@@ -138,6 +138,9 @@ class Refused(Exception):
 
 
 class Connection(Protocol):
+    def probe(self) -> None:
+        """Fails if the database cannot be reached."""
+
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
         """`types` are those that the first columns will be given."""
 

@@ -86,6 +86,9 @@ class Outside:
                 raise Refused(str(error).partition("\n")[0]) from None
             raise
 
+    def probe(self) -> None:
+        _ = self._session
+
     def fetch(self, text: str, types: Sequence[str]) -> DataFrame:
         """The result goes to a file, so that the query runs once however often its rows are read."""
         with self._cursor() as cursor:

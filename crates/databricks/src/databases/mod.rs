@@ -7,7 +7,7 @@ mod spelling;
 use decant_ir::{Connection, ConnectionId, Dialect, Expr, Job, Prim, Type};
 use decant_sql::{Analysis, Piece};
 
-pub use placement::{Database, DatabaseSettings, Databases, Placement};
+pub use placement::{Database, DatabaseSettings, Databases, Placement, uses};
 
 /// As `decant.toml` and the runtime spell it.
 fn dialect_name(dialect: Dialect) -> String {

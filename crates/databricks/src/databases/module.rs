@@ -45,7 +45,7 @@ impl Database {
             ("schema", self.settings.schema.as_deref().map(Py::text)),
             ("write_hosts", texts(self.settings.write_hosts.iter().collect())),
             ("origin", Some(login)),
-            ("tables", texts(self.tables.iter().collect())),
+            ("tables", texts(self.tables.values().collect())),
             ("definitions", (!self.definitions.is_empty()).then(|| Py::dict(definitions))),
         ];
         let options = options.into_iter().filter_map(|(name, value)| Some(Py::keyword(name, value?)));

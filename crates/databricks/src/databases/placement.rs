@@ -46,8 +46,8 @@ pub struct Database {
     pub pins: Vec<String>,
     /// The components that hold its login, each after its job.
     pub users: Vec<String>,
-    /// In lower case, as `orders` or `sales.orders`.
-    pub tables: BTreeSet<String>,
+    /// As `orders` or `sales.orders`, by that in lower case.
+    pub tables: BTreeMap<String, String>,
     pub definitions: Vec<decant_sql::Table>,
     /// Host, port, name and user, as the first connection has them.
     pub(super) origin: ([String; 4], bool),
@@ -56,7 +56,7 @@ pub struct Database {
 impl Database {
     pub fn tables_without_ddl(&self) -> Vec<String> {
         let has_ddl = |table: &str| self.definitions.iter().any(|known| is_named(known, table));
-        let moved = self.tables.iter().filter(|_| self.placement == Placement::Lakehouse);
+        let moved = self.tables.values().filter(|_| self.placement == Placement::Lakehouse);
         moved.filter(|table| !has_ddl(table)).cloned().collect()
     }
 }
@@ -80,7 +80,7 @@ struct Use {
 /// The uses of one job. Finding them parses its SQL, which can be done for many jobs at once.
 pub struct Uses(Vec<Use>);
 
-fn uses(job: &Job) -> Uses {
+pub fn uses(job: &Job) -> Uses {
     let mut all = Vec::new();
     let of_sql = |component: &Name, connection: ConnectionId, text: &Expr, is_query: bool| {
         let analysis = analyse(job, connection, text);
@@ -127,10 +127,6 @@ pub struct Databases {
 }
 
 impl Databases {
-    pub fn uses(job: &Job) -> Uses {
-        uses(job)
-    }
-
     /// `ddl` are the tables that the export's `.sql` files declare. A component whose SQL cannot follow a database
     /// that is recorded as moved becomes a placeholder.
     pub fn place(
@@ -149,14 +145,14 @@ impl Databases {
             for found in uses {
                 let database = &mut databases.all[indexes[found.connection.0]];
                 database.written |= found.writes;
-                database.tables.extend(found.tables.iter().map(|table| table.to_lowercase()));
+                database.tables.extend(found.tables.iter().map(|table| (table.to_lowercase(), table.clone())));
                 let pin = |beyond| format!("{}: the SQL of {} has {beyond}", job.header.id, found.component);
                 database.pins.extend(found.beyond.as_ref().map(pin));
             }
         }
         for database in &mut databases.all {
             let is_used =
-                |definition: &&decant_sql::Table| database.tables.iter().any(|table| is_named(definition, table));
+                |definition: &&decant_sql::Table| database.tables.keys().any(|table| is_named(definition, table));
             database.definitions = ddl.iter().filter(is_used).cloned().collect();
             let declared = database.definitions.iter().flat_map(|table| table.pins.iter().map(move |pin| (table, pin)));
             database.pins.extend(declared.map(|(table, pin)| format!("the table {} has {pin}", table.name.name)));
@@ -204,7 +200,7 @@ impl Databases {
                 written: false,
                 pins: Vec::new(),
                 users: Vec::new(),
-                tables: BTreeSet::new(),
+                tables: BTreeMap::new(),
                 definitions: Vec::new(),
                 origin: (origin, connection.is_service),
             });

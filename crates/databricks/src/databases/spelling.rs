@@ -1,10 +1,11 @@
 //! Connections, SQL and tables, as the runtime takes them.
 
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use decant_ir::{
-    Command, CommandKind, ConnectionId, Dimension, Expr, Flow, OpKind, Prepare, Sql, Stmt, Stored, TableColumn,
-    TableWrite, WriteMode,
+    Command, CommandKind, ConnectionId, Dimension, Expr, Flow, OpKind, Prepare, Prim, Source, Sql, Stmt, Stored,
+    TableColumn, TableWrite, WriteMode,
 };
 use decant_sql::Part;
 use serde_json::json;
@@ -83,6 +84,26 @@ impl JobWriter<'_> {
         Py::call(function, [Py::atom("job")])
     }
 
+    /// For the preflight: the module's connections, and the files whose paths are known before the job runs.
+    pub fn needs(&self) -> Vec<Py> {
+        let is_computed =
+            |part: &Expr| !part.pure() || part.as_prim(Prim::Global).is_some() || part.as_prim(Prim::Now).is_some();
+        let ops = || self.job.flows().into_iter().flat_map(|flow| &flow.ops);
+        let is_written =
+            |path: &Expr| ops().any(|op| matches!(&op.kind, OpKind::Write(write) if write.file.path == *path));
+        let paths = ops().filter_map(|op| match &op.kind {
+            OpKind::Read(read) if !matches!(read.source, Source::Query(_)) => op.exprs().first().copied(),
+            _ => None,
+        });
+        let known = paths.filter(|path| !path.any(&is_computed) && !is_written(path));
+        let paths: BTreeSet<String> = known.map(|path| self.speller().value(path).to_string()).collect();
+        let inputs = Py::atom(format!("lambda job: {}", Py::list(paths.iter().map(Py::atom))));
+        let connections = self.connections.borrow();
+        let connections =
+            (!connections.is_empty()).then(|| Py::keyword("connections", Py::list(connections.values().map(Py::atom))));
+        connections.into_iter().chain((!paths.is_empty()).then(|| Py::keyword("inputs", inputs))).collect()
+    }
+
     /// `called` says what the SQL is for, to name it by.
     pub fn sql(&self, speller: &Speller<'_>, id: ConnectionId, text: &Expr, called: &str) -> Py {
         let values: Vec<Py> = holes(text).map(|hole| speller.value(hole)).collect();
@@ -96,8 +117,7 @@ impl JobWriter<'_> {
                 };
                 let whole =
                     |parts: &[Part]| parts.iter().map(part).reduce(|left, right| left.binary("+", Prec::Sum, &right));
-                let bound: std::collections::BTreeSet<usize> =
-                    statements.iter().flat_map(|one| one.bound.clone()).collect();
+                let bound: BTreeSet<usize> = statements.iter().flat_map(|one| one.bound.clone()).collect();
                 (statements.iter().filter_map(|one| whole(&one.parts)).collect(), bound.into_iter().collect())
             }
             translated => {

@@ -1,6 +1,7 @@
 //! The project as a whole: what its modules are called, and the files that belong to no one job.
 
 mod bundle;
+mod preparation;
 pub(crate) mod stages;
 mod workflow;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use decant_ir::{Job, JobHeader, Module, Name};
 
+pub use self::preparation::ADDED_JOBS;
 use self::stages::Stages;
 pub use self::workflow::Workflows;
 use crate::library::Library;
@@ -43,6 +45,7 @@ impl Project {
         sorted.sort_by_key(|job| &job.id);
         // Jobs that share a name all go by their ids, so that none changes its module when another is edited.
         let mut names = Namer::default();
+        ADDED_JOBS.iter().for_each(|name| _ = names.take(name));
         let module = |job: &JobHeader| {
             (
                 job.id.clone(),
@@ -118,7 +121,7 @@ impl Project {
         let mut files = vec![
             OutputFile::new(
                 "pyproject.toml",
-                filled(include_str!("../templates/pyproject.toml")).replace("DRIVERS", &drivers),
+                filled(include_str!("../templates/pyproject.toml")).replace("\"DRIVERS\"", &drivers),
             ),
             OutputFile::new("README.md", filled(include_str!("../templates/README.md"))),
             OutputFile::new(".gitignore", include_str!("../templates/gitignore")),

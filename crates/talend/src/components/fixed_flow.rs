@@ -6,16 +6,24 @@ use decant_source::is_secret_name;
 use super::fields::{self, Parsing};
 use super::{Converter, Role};
 use crate::model::Column;
-use crate::rows::blank;
+use crate::rows::{Rows, blank};
 use crate::step::Step;
 use crate::{Result, unsupported};
 
-pub const CONVERTERS: &[Converter] = &[Converter {
-    name: "tFixedFlowInput",
-    role: Role::Starts,
-    convert,
-    doc: "Single values, a table of expressions, or inline text. Not: inline text that is repeated.",
-}];
+pub const CONVERTERS: &[Converter] = &[
+    Converter {
+        name: "tRowGenerator",
+        role: Role::Starts,
+        convert: generate,
+        doc: "Expressions, and lists to pick from. Random values are random here too. Not: the routine TalendDataGenerator.",
+    },
+    Converter {
+        name: "tFixedFlowInput",
+        role: Role::Starts,
+        convert,
+        doc: "Single values, a table of expressions, or inline text. Not: inline text that is repeated.",
+    },
+];
 
 fn cell(step: &mut Step<'_, '_>, column: &Column<'_>, code: &str) -> Result<Expr> {
     if code.is_empty() {
@@ -53,14 +61,34 @@ fn convert(step: &mut Step<'_, '_>) -> Result<()> {
         let table = step.settings.table("VALUES");
         let code = |name| table.iter().find(|row| row.get("SCHEMA_COLUMN") == name).map_or("", |row| row.get("VALUE"));
         let values = schema.iter().map(|column| cell(step, column, code(column.name))).collect::<Result<Vec<_>>>()?;
-        if values.iter().any(Expr::volatile) && times.as_int() != Some(1) {
-            // Single values are computed anew for each row.
-            let empty = step.constant_rows(&[], vec![Vec::new()], times)?;
-            step.select(&empty, Expr::bool(true), schema.iter().copied().zip(values).collect())?
-        } else {
-            step.constant_rows(&schema, vec![values], times)?
-        }
+        repeated(step, &schema, values, times)?
     };
+    step.count("NB_LINE", &[&rows]);
+    step.give(&rows);
+    Ok(())
+}
+
+/// The values are computed anew for each row.
+fn repeated<'a>(step: &mut Step<'_, 'a>, schema: &[Column<'a>], values: Vec<Expr>, times: Expr) -> Result<Rows<'a>> {
+    if !values.iter().any(Expr::volatile) || times.as_int() == Some(1) {
+        return step.constant_rows(schema, vec![values], times);
+    }
+    let empty = step.constant_rows(&[], vec![Vec::new()], times)?;
+    step.select(&empty, Expr::bool(true), schema.iter().copied().zip(values).collect())
+}
+
+fn generate(step: &mut Step<'_, '_>) -> Result<()> {
+    let (schema, times) = (step.node.schema(), step.int("NB_ROWS", "100")?);
+    let mut values = Vec::new();
+    for (column, row) in schema.iter().zip(step.settings.table("VALUES")) {
+        // Talend takes a text with a comma and no parenthesis for a list, even if the comma is inside quotes.
+        let (code, ty) = (row.get("ARRAY"), column.ty()?);
+        let list = format!("(new {ty}[] {{{code}}})");
+        let picked = format!("{list}[(int) (Math.random() * {list}.length)]");
+        values.push(step.column_value(column, if code.contains(',') && !code.contains('(') { &picked } else { code })?);
+    }
+    values.extend(schema[values.len()..].iter().map(|column| column.ty().map(blank)).collect::<Result<Vec<_>>>()?);
+    let rows = repeated(step, &schema, values, times)?;
     step.count("NB_LINE", &[&rows]);
     step.give(&rows);
     Ok(())

@@ -72,11 +72,11 @@ pub fn procedure(step: &mut Step<'_, '_>) -> Result<()> {
 }
 
 fn end(step: &mut Step<'_, '_>, title: &str, kind: Option<CommandKind>) -> Result<()> {
-    if !step.inputs.is_empty() {
-        return Err(unsupported("ending the transaction at each row"));
-    }
     let login = existing(step, "CONNECTION")?;
     let close = (kind.is_none() || step.settings.is_on_by_default("CLOSE")).then_some(CommandKind::Close);
+    if !step.inputs.is_empty() && (close.is_some() || !matches!(kind, Some(CommandKind::Commit))) {
+        return Err(unsupported("closing or rolling back at each row"));
+    }
     step.title(1, title);
     step.act(kind.into_iter().chain(close).map(|kind| command(step, &login, kind)).collect())
 }

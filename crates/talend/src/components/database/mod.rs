@@ -48,7 +48,7 @@ pub const CONVERTERS: &[Converter] = &[
         convert: commands::procedure,
         doc: "Procedures with input arguments, which keep their database outside. Not: functions, output arguments.",
     },
-    Converter { name: "tDBCommit", role: Role::Starts, convert: commands::commit, doc: "Not: for each row." },
+    Converter { name: "tDBCommit", role: Role::Starts, convert: commands::commit, doc: "Not: closing at each row." },
     Converter { name: "tDBRollback", role: Role::Starts, convert: commands::rollback, doc: "Not: for each row." },
     Converter { name: "tDBClose", role: Role::Starts, convert: commands::close, doc: "In full." },
     Converter {
