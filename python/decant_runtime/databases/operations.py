@@ -35,9 +35,9 @@ def connect(
     `schema` is where a table without one is looked for. With `transaction`, changes last only once they are committed.
     """
     platform, name = job.platform, name or database.name
-    known, key = platform.connections if shared else job.connections, session or f"{database.key} {name} {schema}"
-    if session is None and database.placement == "outside":
-        key += repr(login())
+    known, key = platform.connections, str(session)
+    if not shared:
+        known, key = job.connections, repr((session, database.key, name, schema, login()))
     if key not in known:
         if not platform.has_recovered:
             platform.has_recovered = True
