@@ -23,6 +23,7 @@ LINE_STYLES = {
     "RUN_IF": 6,
     "ITERATE": 7,
     "LOOKUP": 8,
+    "TABLE": 9,
     "MERGE": 10,
 }
 
@@ -102,7 +103,7 @@ class Node:
 
     def link(self, target, style="FLOW", order=None, **settings):
         """Links this to `target`, which it gives back. `style` is a key of `LINE_STYLES`."""
-        carries_rows = style in ("FLOW", "LOOKUP", "MERGE")
+        carries_rows = style in ("FLOW", "LOOKUP", "MERGE", "TABLE")
         number = len(self.job.links) + 1
         attributes = {
             "connectorName": self.connector if carries_rows else style,

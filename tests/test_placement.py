@@ -76,3 +76,38 @@ def test_a_killed_load_leaves_nothing_half_written(tmp_path):
     assert "is now rolled back" in again.stderr
     assert (read_rows(tmp_path / "people.csv"), again.file("/out/people.csv")) == ([("1",), ("2",)], b"1\n2\n")
     assert [file.name for file in (project.work / "out").iterdir()] == ["people.csv"]
+
+
+def test_an_outside_database_does_what_only_it_can(tmp_path, postgres):
+    db = Site("postgres", postgres.database())
+    db.server.run(
+        "CREATE SEQUENCE numbers START 40",
+        "CREATE TABLE people (id int, name text)",
+        "CREATE PROCEDURE greet(who text) LANGUAGE SQL AS $$ INSERT INTO people VALUES (-7, 'hi ' || who) $$",
+        "CREATE TABLE settings AS SELECT 'who' AS key, 'bo' AS value",
+    )
+    implicit = {f"{name}_IMPLICIT_CONTEXT": value for name, value in (db.login | {"DBTABLE": q("settings")}).items()}
+    job = Job("load", {"who": ""}, IMPLICIT_TCONTEXTLOAD=True, DB_TYPE_IMPLICIT_CONTEXT="tPostgresqlInput", **implicit)
+    rows = job.rows("id:Integer, name", (None, "al"), (None, "100%"))
+    drawn = [{"NAME": q("id"), "SQL": q("nextval('numbers')"), "POS": "REPLACE", "REFCOL": "id"}]
+    db.write(rows, "people", ADD_COLS=drawn, DIE_ON_ERROR=True)
+    names = job.node("tFixedFlowInput", "who", VALUES=[{"SCHEMA_COLUMN": "who", "VALUE": "context.who"}])
+    names.link(db.node(job, "SP", "who", SP_NAME=q("greet"), SP_ARGS=[{"COLUMN": "who", "TYPE": "IN"}]))
+    read = db.query(job, "id:int, name", "SELECT id, name FROM people")
+    read.show("people")
+    rows.then(names).then(read)
+    talend.write(tmp_path / "out", {"decant.toml": db.settings() + "partitions = { id = 3 }\n"})
+    project = Project(tmp_path / "out", talend.write(tmp_path / "export", talend.project(job)))
+    stdout, stderr = db.start(project, "load").communicate()
+    assert sorted(stdout.splitlines()) == ["[people] -7|hi bo", "[people] 40|al", "[people] 41|100%"], stderr
+
+
+def test_a_new_column_is_added_only_with_schema_evolution(tmp_path):
+    db, job = Site(), Job("load")
+    wider = job.rows("id:int, name", (2, "bo"))
+    db.write(wider, "people")
+    db.create(job, "people", "id:int", (1,)).then(wider)
+    assert "has no column name" in convert(tmp_path, job).run("load", succeeds=False).stderr
+    talend.write(tmp_path / "out", {"decant.toml": "schema_evolution = true\n"})
+    convert(tmp_path, job).run("load", "--rows", "people", tmp_path / "people.csv")
+    assert read_rows(tmp_path / "people.csv") == [("1", ""), ("2", "bo")]

@@ -3,12 +3,14 @@
 The expected rows are those of sending one statement for each row, as Talend's templates do.
 """
 
+from dataclasses import replace
 from itertools import pairwise
+from xml.etree.ElementTree import fromstring
 
 import pytest
 
 import talend
-from databases import Site, key
+from databases import PREFIXES, Site, key
 from harness import Run
 from talend import Job, Lookup, Output, column, q
 
@@ -155,6 +157,32 @@ def values_are_stored_as_their_columns_hold_them(db, job):
     read = "id:int, price, day:Date yyyy-MM-dd HH:mm"
     chain(db.create(job, "typed", schema, (1, "1.005", "2024-03-01 10:30")), shown(db, job, "typed", read))
     return {"typed": ["1|1.01|2024-03-01 00:00"]}
+
+
+@case
+def elt_components_make_one_statement(db, job):
+    prefix = f"tELT{PREFIXES[db.dialect][1:]}"
+    source, mapping = job.node(f"{prefix}Input", "id:int"), job.node(f"{prefix}Map", None, **db.login)
+    mapping.element.append(
+        fromstring(
+            """<nodeData>
+            <InputTables name="a" alias="a" tableName="staff" joinType="NO_JOIN"/>
+            <InputTables name="b" alias="b" tableName="staff" joinType="INNER_JOIN">
+              <DBMapperTableEntries name="id" operator="=" expression="a.score" join="true"/>
+            </InputTables>
+            <OutputTables name="out">
+              <DBMapperTableEntries name="id" expression="a.id + 10"/>
+              <DBMapperTableEntries name="name" expression="b.name"/>
+              <FilterEntries expression="a.id > 1"/>
+            </OutputTables></nodeData>"""
+        )
+    )
+    source.link(mapping, "TABLE")
+    output = job.node(f"{prefix}Output", "id:int, name", DATA_ACTION="INSERT")
+    replace(mapping, metadata="out", label="staff").link(output, "TABLE")
+    filled = db.create(job, "staff", PEOPLE, (1, "al", 1), (2, "bo", 1), (3, "cy", 9))
+    filled.then(mapping).then(shown(db, job, "staff"))
+    return {"staff": ["1|al|1", "2|bo|1", "3|cy|9", "12|al|"]}
 
 
 @pytest.fixture(scope="module", params=["lakehouse", "postgres", "mariadb"])

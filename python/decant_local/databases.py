@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +68,9 @@ class LocalTables(Lakehouse):
         return super().provide(written, fallback)
 
     def write(self, rows: DataFrame, target: Target, account: bool) -> Written:
+        if any(column.sql for column in target.columns):
+            self.local.untranslated(self.database, "an expression for a column")
+            target = replace(target, columns=[column for column in target.columns if not column.sql])
         if any(_is_alike(name, target.table) for name in self.local.waiting):
             self.provide(target.table, self.described(target))
         return super().write(rows, target, account)

@@ -3,13 +3,14 @@
 import re
 import uuid
 from collections.abc import Iterator
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame
 
 from decant_runtime import Database, Job, JobError, TableColumn, TableDefinition
-from decant_runtime.databases.model import Refused, plain_name
+from decant_runtime.databases.model import Refused
 from decant_runtime.databases.sql_text import table_name
 from decant_runtime.types import spark_type
 
@@ -65,8 +66,7 @@ class Inventing(LocalTables):
             if not present:
                 self.provide(name, TableDefinition([TableColumn(column, kind) for column, kind in added.items()]))
             elif added and "invented" not in added:
-                listed = ", ".join(f"`{plain_name(column)}` {kind}" for column, kind in added.items())
-                self.job.spark.sql(f"ALTER TABLE {self.locate(name)} ADD COLUMNS ({listed})")
+                self.warehouse.add_columns(self.locate(name), list(starmap(TableColumn, added.items())))
         return super().changing(name)
 
     def _add(self, table: str, column: str) -> bool:

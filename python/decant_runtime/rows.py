@@ -12,6 +12,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from . import columns as C
+from . import settings
 from .job import Job
 from .types import ROW, spark_type
 
@@ -133,6 +134,7 @@ def lookup(
         F.col(a).eqNullSafe(F.col(b)) if null_keys_match else F.col(a) == F.col(b)
         for a, b in zip(wanted, keys, strict=True)
     )
+    reference = F.broadcast(reference) if settings.BROADCAST_LOOKUPS else reference
     joined = rows.join(reference, reduce(operator.and_, equal, reached), how=how)
     if found:
         joined = joined.withColumn(found, F.col("_match").isNotNull())

@@ -33,6 +33,8 @@ time_zone = \"UTC\"
 pub struct Config {
     pub package: String,
     pub time_zone: String,
+    pub broadcast_lookups: bool,
+    pub schema_evolution: bool,
     pub workflows: Workflows,
     pub databases: BTreeMap<String, DatabaseSettings>,
 }
@@ -42,6 +44,8 @@ impl Default for Config {
         Config {
             package: "etl".to_owned(),
             time_zone: "UTC".to_owned(),
+            broadcast_lookups: false,
+            schema_evolution: false,
             workflows: Workflows::default(),
             databases: BTreeMap::new(),
         }

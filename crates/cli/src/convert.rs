@@ -1,6 +1,7 @@
 //! `decant convert`.
 
 use std::collections::BTreeSet;
+use std::io::Write as _;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
@@ -80,7 +81,13 @@ fn convert_all(exports: &[PathBuf], out: &Path, (config, is_own): (Config, bool)
     let databases = Databases::place(jobs.iter_mut().zip(uses).collect(), &config.databases, &ddl)
         .map_err(|fault| anyhow!("{}: {fault}", config::FILE))?;
 
-    let settings = Settings { package: package.clone(), time_zone: config.time_zone, workflows: config.workflows };
+    let settings = Settings {
+        package: package.clone(),
+        time_zone: config.time_zone,
+        broadcast_lookups: config.broadcast_lookups,
+        schema_evolution: config.schema_evolution,
+        workflows: config.workflows,
+    };
     let (project, output) = (Project::new(settings, &headers, modules, databases), Output::open(out)?);
     let convert_one = |job: Job| {
         progress.inc(1);
@@ -129,10 +136,11 @@ fn convert_all(exports: &[PathBuf], out: &Path, (config, is_own): (Config, bool)
     // A job whose file is unreadable today keeps what it was last converted to.
     let kept = output.close(problems.is_empty())?;
 
-    println!("{report}");
-    kept.iter().for_each(|note| println!("{note}"));
-    println!(
-        "The project is in {0}, and the details are in {0}/report/report.json.\nNext: decant check {0}",
+    // The project is written, whether or not anyone reads this to its end.
+    _ = writeln!(
+        std::io::stdout(),
+        "{report}\n{0}The project is in {1}, and the details are in {1}/report/report.json.\nNext: decant check {1}",
+        kept.iter().flat_map(|note| [note, "\n"]).collect::<String>(),
         out.display()
     );
     problems.iter().for_each(|problem| eprintln!("error: {problem}"));

@@ -168,6 +168,8 @@ pub struct TableColumn {
     pub name: Name,
     /// The column of the rows that fills it.
     pub source: Option<Col>,
+    /// SQL that the database evaluates for the column, in which `?` is the value of `source`.
+    pub sql: Option<Expr>,
     pub stored: Stored,
     /// The type in the database's own words.
     pub native: String,

@@ -35,7 +35,8 @@ pub enum LinkKind {
     /// These two leave tParallelize.
     Parallel,
     Synchronize,
-    /// Such as those of the ELT components.
+    /// Between ELT components.
+    Table,
     Other,
 }
 
@@ -172,6 +173,7 @@ impl<'a> Graph<'a> {
                     3 => LinkKind::ComponentOk,
                     5 => LinkKind::ComponentError,
                     6 => LinkKind::RunIf,
+                    9 => LinkKind::Table,
                     13 => LinkKind::Parallel,
                     12 => LinkKind::Synchronize,
                     _ => LinkKind::Other,

@@ -64,9 +64,12 @@ impl Subjobs {
         };
         let gathered: Vec<bool> = graph.links.iter().map(gathers).collect();
         Subjobs {
-            unit: groups(graph, |link| graph.links[link].carries_rows() && !gathered[link]),
+            unit: groups(graph, |link| {
+                (graph.links[link].carries_rows() && !gathered[link]) || graph.links[link].kind == LinkKind::Table
+            }),
             subjob: groups(graph, |link| {
-                graph.links[link].carries_rows() || graph.links[link].kind == LinkKind::Iterate
+                graph.links[link].carries_rows()
+                    || [LinkKind::Iterate, LinkKind::Table].contains(&graph.links[link].kind)
             }),
             gathered,
             tasks: RefCell::default(),
@@ -93,8 +96,11 @@ impl<'a> Lowering<'a> {
                 && !needs_rows
                 && role(node) != Some(Role::Catcher)
         };
-        let is_triggered =
-            |node: usize| graph.links_to(node).any(|(_, link)| !link.carries_rows() && link.kind != LinkKind::Iterate);
+        let is_triggered = |node: usize| {
+            graph
+                .links_to(node)
+                .any(|(_, link)| !link.carries_rows() && ![LinkKind::Iterate, LinkKind::Table].contains(&link.kind))
+        };
         let mut starts: Vec<usize> = Vec::new();
         for first in (0..graph.nodes.len()).filter(|node| self.subjobs.subjob[*node] == *node) {
             let members = || self.members(&self.subjobs.subjob, first);

@@ -11,6 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from .. import settings
 from ..job import Job
 from ..platform import log
 from . import spark_sql
@@ -151,6 +152,11 @@ class Lakehouse:
             with nullcontext() if commits else self._changing(table):
                 self.job.spark.sql(f"DELETE FROM {table}")
         self.provide(target.table, described)
+        if settings.SCHEMA_EVOLUTION:
+            present = self.warehouse.rules(table).fields
+            if added := [column for column in described.columns if plain_name(column.name).lower() not in present]:
+                with self._changing(table):
+                    self.warehouse.add_columns(table, added)
         write = DeltaWrite(self.job, self.database.dialect, table, self.warehouse.rules(table), target, emptied)
         written = write.judge(rows, account)
         if written.first_refusal and target.strict:

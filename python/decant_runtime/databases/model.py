@@ -30,6 +30,8 @@ class TableColumn:
     source: str | None = None
     # The type in the database's own words, for creating the table there.
     native: str | None = None
+    # SQL that an outside database evaluates for the column. A `?` in it stands for the rows' value.
+    sql: str | None = None
     # These hold for a table that is created from this description. `default` is Spark SQL.
     primary: bool = False
     required: bool = False
@@ -44,6 +46,10 @@ class TableColumn:
     @property
     def filled_by(self) -> str:
         return self.source or self.name
+
+    @property
+    def takes_value(self) -> bool:
+        return self.sql is None or "?" in self.sql
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,8 @@ class Database:
     schema: str | None = None
     # An outside database is written only on these hosts.
     write_hosts: Sequence[str] = ()
+    # A query that gives one of these integer columns is read in so many parts at once.
+    partitions: Mapping[str, int] = field(default_factory=dict)
     # Where its present rows are, and the tables that the jobs name.
     origin: Login = field(default_factory=Login)
     tables: Sequence[str] = ()

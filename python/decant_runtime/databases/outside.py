@@ -1,6 +1,8 @@
 """A database that stays where it is. Its SQL is the original's, and runs through its Python driver."""
 
+import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import datetime
 from decimal import Decimal
@@ -90,7 +92,9 @@ class Outside:
         _ = self._session
 
     def fetch(self, text: str, types: Sequence[str]) -> DataFrame:
-        """The result goes to a file, so that the query runs once however often its rows are read."""
+        return self._staged([self._table(text, types)])
+
+    def _table(self, text: str, types: Sequence[str]) -> pa.Table:
         with self._cursor() as cursor:
             cursor.execute(text)
             names = [column[0] for column in cursor.description]
@@ -98,13 +102,47 @@ class Outside:
             parts = [pa.table({slot: pa.nulls(0) for slot in slots})]
             while batch := cursor.fetchmany(_BATCH):
                 parts.append(pa.table(list(map(_array, zip(*batch, strict=True), types)), slots))
+        return pa.concat_tables(parts, promote_options="permissive").rename_columns(names)
+
+    def _staged(self, tables: Sequence[pa.Table]) -> DataFrame:
+        """The result goes to a file, so that the query runs once however often its rows are read."""
+        names = tables[0].column_names
+        parts = [table.rename_columns([f"_{index}" for index in range(len(names))]) for table in tables]
         table, path = pa.concat_tables(parts, promote_options="permissive"), self.job.platform.scratch()
         typed = [pa.field(one.name, pa.string()) if pa.types.is_null(one.type) else one for one in table.schema]
         pq.write_table(table.cast(pa.schema(typed)), path, row_group_size=20 * _BATCH)
         return self.job.spark.read.parquet(str(path)).toDF(*names)
 
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
-        return self.fetch(sql.statements[0].format(**sql.values), types)
+        text = sql.statements[0].format(**sql.values)
+        parts = self._parts(text)
+        if not parts:
+            return self.fetch(text, types)
+
+        def read(part: str) -> pa.Table:
+            with closing(Outside(self.job, self.database, self._name, self._login)) as own:
+                return own._table(part, types)
+
+        with ThreadPoolExecutor(len(parts)) as pool:
+            return self._staged(list(pool.map(read, parts)))
+
+    def _parts(self, text: str) -> list[str]:
+        """Other connections see neither this one's transaction nor one order of rows, so such a query stays whole."""
+        is_whole = (
+            self._holds_back
+            or self.database.dialect == "sqlite"
+            or re.search(r"(?i)\b(order\s+by|limit|top|fetch|rownum)\b", text)
+        )
+        if is_whole or not self.database.partitions:
+            return []
+        every = f"SELECT * FROM ({text.strip().rstrip(';')}\n) part"
+        names = self._table(f"{every} WHERE 1 = 0", []).column_names
+        name = next((name for name in names if name.lower() in self.database.partitions), None)
+        if name is None:
+            return []
+        count, value = self.database.partitions[name.lower()], f"ABS(COALESCE({self.driver.quoted(name)}, 0))"
+        part = f"{value} % {count}" if self.database.dialect == "sqlserver" else f"MOD({value}, {count})"
+        return [f"{every} WHERE FLOOR({part}) = {index}" for index in range(count)]
 
     def rows(self, target: Target) -> DataFrame:
         statements = Statements(self.driver, target)
@@ -174,7 +212,7 @@ class Outside:
     def write(self, rows: DataFrame, target: Target, account: bool) -> Written:
         self._allow_changes()
         rows, statements = stage(self.job, rows), Statements(self.driver, target)
-        names = list(dict.fromkeys([ROW, *(column.filled_by for column in target.columns)]))
+        names = list(dict.fromkeys([ROW, *(column.filled_by for column in target.columns if column.takes_value)]))
         written, refusals = Written(rows), []
         bulk = statements.bulk() if self.driver.savepoint and not account else None
         with self._cursor() as cursor:

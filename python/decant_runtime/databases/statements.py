@@ -24,7 +24,9 @@ class Statements:
         return ", ".join(self._driver.quoted(column.name) for column in columns)
 
     def _statement(self, text: str, *columns: TableColumn) -> Statement:
-        return Statement(self._driver.with_markers(text), [column.filled_by for column in columns])
+        return Statement(
+            self._driver.with_markers(text), [column.filled_by for column in columns if column.takes_value]
+        )
 
     @cached_property
     def _where(self) -> tuple[str, list[TableColumn]]:
@@ -62,13 +64,13 @@ class Statements:
     @cached_property
     def insert(self) -> Statement:
         columns = self.target.inserted
-        markers = ", ".join("?" * len(columns))
+        markers = ", ".join(column.sql or "?" for column in columns)
         return self._statement(f"INSERT INTO {self.table} ({self._names(columns)}) VALUES ({markers})", *columns)
 
     @cached_property
     def insert_missing(self) -> Statement:
         columns, (where, keys) = self.target.inserted, self._where
-        row = f"SELECT {', '.join('?' * len(columns))}{self._driver.no_table}"
+        row = f"SELECT {', '.join(column.sql or '?' for column in columns)}{self._driver.no_table}"
         absent = f"NOT EXISTS (SELECT 1 FROM {self.table} WHERE {where})"
         return self._statement(
             f"INSERT INTO {self.table} ({self._names(columns)}) {row} WHERE {absent}", *columns, *keys
@@ -77,7 +79,7 @@ class Statements:
     @cached_property
     def update(self) -> Statement:
         columns, (where, keys) = self.target.updated, self._where
-        changes = ", ".join(f"{self._driver.quoted(column.name)} = ?" for column in columns)
+        changes = ", ".join(f"{self._driver.quoted(column.name)} = {column.sql or '?'}" for column in columns)
         return self._statement(f"UPDATE {self.table} SET {changes} WHERE {where}", *columns, *keys)
 
     @cached_property
@@ -89,7 +91,7 @@ class Statements:
         mode, updated = self.target.mode, self.target.updated
         if mode in ("insert", "delete"):
             return [self.insert if mode == "insert" else self.delete]
-        if mode == "upsert" and not all(column.insert for column in updated):
+        if mode == "upsert" and not all(column.insert and not column.sql for column in updated):
             return None
         inserts = [] if mode == "update" else [self.insert_missing]
         return inserts + ([self.update] if updated and mode != "insert_missing" else [])

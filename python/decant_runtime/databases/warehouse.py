@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pyspark.sql import SparkSession
 from pyspark.sql.types import StructField
 
-from .model import TableDefinition, plain_name
+from .model import TableColumn, TableDefinition, plain_name
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,10 @@ class Warehouse:
             f"'decant.{name}' = {json.dumps(value)}".replace("$", r"\u0024") for name, value in properties.items()
         )
         self.spark.sql(f"CREATE OR REPLACE TABLE {table} ({layout}) USING DELTA TBLPROPERTIES ({', '.join(listed)})")
+
+    def add_columns(self, table: str, columns: Sequence[TableColumn]) -> None:
+        layout = _layout(TableDefinition([TableColumn(column.name, column.type) for column in columns]))
+        self.spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({layout})")
 
     def _properties(self, table: str) -> dict[str, str]:
         return {row["key"]: row["value"] for row in self.spark.sql(f"SHOW TBLPROPERTIES {table}").collect()}

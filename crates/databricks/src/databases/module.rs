@@ -44,6 +44,12 @@ impl Database {
             ("name", Some(Py::text(name))),
             ("schema", self.settings.schema.as_deref().map(Py::text)),
             ("write_hosts", texts(self.settings.write_hosts.iter().collect())),
+            (
+                "partitions",
+                Some(&self.settings.partitions)
+                    .filter(|all| !all.is_empty())
+                    .map(|all| Py::dict(all.iter().map(|(column, parts)| (column.to_lowercase(), Py::number(parts))))),
+            ),
             ("origin", Some(login)),
             ("tables", texts(self.tables.values().collect())),
             ("definitions", (!self.definitions.is_empty()).then(|| Py::dict(definitions))),

@@ -33,6 +33,8 @@ pub struct DatabaseSettings {
     pub same_as: Option<String>,
     pub schema: Option<String>,
     pub write_hosts: Vec<String>,
+    /// Into how many parts a query is split, by the integer column of its result that it is split on.
+    pub partitions: BTreeMap<String, std::num::NonZeroU8>,
 }
 
 pub struct Database {
@@ -110,7 +112,11 @@ pub fn uses(job: &Job) -> Uses {
                     connection: write.connection,
                     writes: true,
                     tables,
-                    beyond: None,
+                    beyond: write
+                        .columns
+                        .iter()
+                        .any(|column| column.sql.is_some())
+                        .then(|| "an expression for a column".to_owned()),
                 })
             }
             _ => None,

@@ -201,6 +201,7 @@ impl JobWriter<'_> {
                 "source",
                 column.source.as_ref().map(source).filter(|from| **from != *column.name).map(|from| Py::text(&from)),
             )
+            .value("sql", column.sql.as_ref())
             .with("native", (creates && self.is_outside(write.connection)).then(|| Py::text(&column.native)))
             .flag("primary", creates && column.primary)
             .flag("required", creates && column.required && !column.primary)

@@ -182,7 +182,9 @@ impl FlowWriter<'_, '_> {
         let speller = self.speller(frame);
         let mut keys: Vec<Py> = aggregate.keys.iter().map(|column| Py::text(frame.name(column))).collect();
         let ordered = self.plan.is_ordered(&op.outputs[0]) && !keys.is_empty();
-        let rows = if aggregate.grouping == Grouping::Adjacent && !keys.is_empty() {
+        let by_runs = aggregate.grouping == Grouping::Adjacent && !keys.is_empty();
+        let helper = by_runs.then_some("_run").or(keys.is_empty().then_some("_all"));
+        let rows = if by_runs {
             let runs = Py::call("runs", [Py::atom("job"), frame.py()].into_iter().chain(keys.clone()));
             keys.push(Py::text("_run"));
             runs
@@ -204,11 +206,12 @@ impl FlowWriter<'_, '_> {
             // Grouping by nothing would give a row even when there are none.
             keys.push(Py::atom("F.lit(True).alias(\"_all\")"));
         }
-        if measures.is_empty() {
+        let groups = if measures.is_empty() {
             rows.method("select", keys).method("distinct", [])
         } else {
             rows.method("groupBy", keys).method("agg", measures)
-        }
+        };
+        helper.into_iter().fold(groups, |groups, helper| groups.method("drop", [Py::text(helper)]))
     }
 }
 

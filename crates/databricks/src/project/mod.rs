@@ -24,6 +24,8 @@ pub struct Settings {
     /// The name of the bundle and of the Python package.
     pub package: String,
     pub time_zone: String,
+    pub broadcast_lookups: bool,
+    pub schema_evolution: bool,
     pub workflows: Workflows,
 }
 
@@ -115,7 +117,7 @@ impl Project {
 
     /// The files that do not depend on any job.
     pub fn library_files(&self) -> Result<Vec<OutputFile>, String> {
-        let Settings { package, time_zone, .. } = &self.settings;
+        let Settings { package, time_zone, broadcast_lookups, schema_evolution, .. } = &self.settings;
         let filled = |template: &str| template.replace("PACKAGE", package);
         let drivers = self.databases.drivers().iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
         let mut files = vec![
@@ -135,7 +137,11 @@ impl Project {
         ];
         for (path, text) in RUNTIME {
             let text = if *path == "settings.py" {
-                text.replace("\"UTC\"", &Py::text(time_zone).to_string())
+                let set = |text: String, (name, on)| {
+                    text.replace(&format!("{name} = False"), &format!("{name} = {}", Py::bool(on)))
+                };
+                let switches = [("BROADCAST_LOOKUPS", *broadcast_lookups), ("SCHEMA_EVOLUTION", *schema_evolution)];
+                switches.into_iter().fold(text.replace("\"UTC\"", &Py::text(time_zone).to_string()), set)
             } else {
                 (*text).to_owned()
             };

@@ -1,8 +1,8 @@
 //! Loading context variables from rows, and the settings of the job as a whole.
 
 use decant_ir::{
-    ActionKind, Component, Content, Expr, Field, File, Flow, Layout, OnError, Op, OpKind, Port, Prim, Read, Script,
-    Source, Status, Stmt, TextSource, Type,
+    ActionKind, Col, Component, Connection, ConnectionId, Content, Dialect, Expr, Field, File, Flow, Layout, Name,
+    OnError, Op, OpKind, Port, Prim, Read, Script, Source, Sql, Status, Stmt, TextSource, Type,
 };
 use decant_java::{Compiler, JType};
 
@@ -17,7 +17,7 @@ pub const CONVERTERS: &[Converter] = &[Converter {
     name: "tContextLoad",
     role: Role::Rows,
     convert,
-    doc: "Rows of keys and values, also as the job's implicit load from a file. Not: printing the operations, the messages about new and missing keys.",
+    doc: "Rows of keys and values, also as the job's implicit load from a file, PostgreSQL or MySQL. Not: printing the operations, the messages about new and missing keys.",
 }];
 
 /// Keys are trimmed, and one that starts as a comment is skipped.
@@ -82,12 +82,14 @@ pub fn job_settings(job: &Lowering<'_>) {
     }
 }
 
-fn implicit_load(job: &Lowering<'_>, settings: &Settings<'_>, name: &decant_ir::Name) -> Result<Vec<Stmt>> {
-    if !settings.is_on("FROM_FILE_FLAG_IMPLICIT_CONTEXT") {
-        return Err(unsupported("a context that is loaded from a database"));
-    }
+fn implicit_load(job: &Lowering<'_>, settings: &Settings<'_>, name: &Name) -> Result<Vec<Stmt>> {
     let scope = Scope { job, component: name, objects: &[] };
     let mut java = Compiler::new(&job.ids, &job.project.routines, Some(&scope), &job.redactor, name.clone());
+    if !settings.is_on("FROM_FILE_FLAG_IMPLICIT_CONTEXT") {
+        let [key, value] = ["key", "value"].map(|name| job.ids.column(name, Type::Text, true));
+        let source = context_table(job, settings, name, &mut java)?;
+        return Ok(loading(job, name, source, load(key.expr(), value.expr()), vec![key, value]));
+    }
     let path = java.expression_as(settings.raw("IMPLICIT_TCONTEXTLOAD_FILE"), JType::String)?;
     let separator = java.expression_as(settings.get("FIELDSEPARATOR").unwrap_or("\";\""), JType::String)?;
     let line = job.ids.column("line", Type::Text, false);
@@ -110,12 +112,49 @@ fn implicit_load(job: &Lowering<'_>, settings: &Settings<'_>, name: &decant_ir::
         check_field_count: false,
         missing_ok: !settings.is_on("ERROR_IF_NO_FILE"),
     });
-    let port = Port { id: job.ids.fresh(), name: "context lines".into(), columns: vec![line.clone()], open: false };
-    let read = OpKind::Read(Read { source, fields: vec![Field::new(line)], on_error: OnError::Drop });
+    Ok(loading(job, name, source, body, vec![line]))
+}
+
+fn context_table(job: &Lowering<'_>, settings: &Settings<'_>, name: &Name, java: &mut Compiler<'_>) -> Result<Source> {
+    let (dialect, quote) = match super::database::family(settings.raw("DB_TYPE_IMPLICIT_CONTEXT")) {
+        Some((dialect @ Dialect::Postgres, _)) => (dialect, "\""),
+        Some((dialect @ Dialect::MySql, _)) => (dialect, "`"),
+        _ => return Err(unsupported("a context that is loaded from a database other than PostgreSQL or MySQL")),
+    };
+    let mut text = |name: &str| {
+        let code = settings.get(&format!("{name}_IMPLICIT_CONTEXT")).unwrap_or("\"\"");
+        java.expression_as(code, JType::String)
+    };
+    let (host, user) = (text("HOST")?, text("USER")?);
+    let password = super::database::secret_for(&job.job.borrow(), &user, &host);
+    let login = Connection::new(name.clone(), dialect, host, text("DBNAME")?);
+    let connection = Connection { port: text("PORT")?, options: text("PROPERTIES")?, user, password, ..login };
+    let quoted = |name: Expr| Expr::concat([Expr::text(quote), name.or_else(Expr::text("null")), Expr::text(quote)]);
+    let mut query = vec![Expr::text(format!("SELECT {quote}key{quote}, {quote}value{quote} FROM "))];
+    let (schema, condition) = (text("SCHEMA_DB")?, text("QUERY_CONDITION")?);
+    if dialect == Dialect::Postgres && schema.as_text() != Some("") {
+        query.extend([quoted(schema), Expr::text(".")]);
+    }
+    query.push(quoted(text("DBTABLE")?));
+    if condition.as_text().is_none_or(|text| !text.trim().is_empty()) {
+        query.extend([Expr::text(" WHERE "), condition.or_else(Expr::text("null"))]);
+    }
+    let connections = &mut job.job.borrow_mut().connections;
+    connections.push(connection);
+    Ok(Source::Query(Sql { connection: ConnectionId(connections.len() - 1), text: Expr::concat(query) }))
+}
+
+fn loading(job: &Lowering<'_>, name: &Name, source: Source, body: Vec<Stmt>, columns: Vec<Col>) -> Vec<Stmt> {
+    let read = OpKind::Read(Read {
+        source,
+        fields: columns.iter().cloned().map(Field::new).collect(),
+        on_error: OnError::Drop,
+    });
+    let port = Port { id: job.ids.fresh(), name: "context".into(), columns, open: false };
     let op = |kind, inputs, outputs| Op { component: name.clone(), kind, inputs, outputs };
     let ops = vec![
         op(read, Vec::new(), vec![port.clone()]),
         op(OpKind::Each(Script { state: Vec::new(), body }), vec![port], Vec::new()),
     ];
-    Ok(vec![Stmt::Flow(Flow { ops })])
+    vec![Stmt::Flow(Flow { ops })]
 }

@@ -21,7 +21,7 @@ pub const CONVERTERS: &[Converter] = &[
         name: "tFixedFlowInput",
         role: Role::Starts,
         convert,
-        doc: "Single values, a table of expressions, or inline text. Not: inline text that is repeated.",
+        doc: "Single values, a table of expressions, or inline text. Not: inline text that is repeated more than 100 times.",
     },
 ];
 
@@ -45,11 +45,12 @@ fn convert(step: &mut Step<'_, '_>) -> Result<()> {
     ]);
     let (schema, times) = (step.node.schema(), step.int("NB_ROWS", "1")?);
     if step.settings.is_on("USE_INLINECONTENT") {
-        return if times.as_int() == Some(1) {
-            inline(step, &schema)
-        } else {
-            Err(unsupported("inline content that is repeated"))
-        };
+        let times = times.as_int().filter(|times| (1..=100).contains(times));
+        return inline(
+            step,
+            &schema,
+            times.ok_or_else(|| unsupported("inline content with a computed or large count"))?,
+        );
     }
     let rows = if step.settings.is_on("USE_INTABLE") {
         let mut rows = Vec::new();
@@ -94,7 +95,7 @@ fn generate(step: &mut Step<'_, '_>) -> Result<()> {
     Ok(())
 }
 
-fn inline(step: &mut Step<'_, '_>, schema: &[Column<'_>]) -> Result<()> {
+fn inline(step: &mut Step<'_, '_>, schema: &[Column<'_>], times: i64) -> Result<()> {
     let mut fields = Vec::new();
     for column in schema {
         let (field, ty) = (fields::read_field(step, column, &Parsing::default())?, column.ty()?);
@@ -106,10 +107,12 @@ fn inline(step: &mut Step<'_, '_>, schema: &[Column<'_>]) -> Result<()> {
     let (text, separator) = (step.settings.raw("INLINECONTENT"), step.text("FIELDSEPARATOR", "\";\"")?);
     let content =
         without_secrets(step, text, separator.as_text().filter(|text| !text.is_empty()).unwrap_or(";"), schema);
+    let row_separator = step.text("ROWSEPARATOR", r#""\n""#)?;
+    let repeated = (1..times).flat_map(|_| [row_separator.clone(), content.clone()]);
     let source = TextSource {
-        content: Content::Inline(content),
+        content: Content::Inline(Expr::concat([content.clone()].into_iter().chain(repeated).collect::<Vec<_>>())),
         layout: Layout::Delimited { separator, quoting: None },
-        row_separator: step.text("ROWSEPARATOR", r#""\n""#)?,
+        row_separator,
         header: Expr::int(0),
         footer: Expr::int(0),
         limit: None,

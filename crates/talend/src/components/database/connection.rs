@@ -1,6 +1,6 @@
 //! The settings with which a component reaches its database.
 
-use decant_ir::{Connection, ConnectionId, Dialect, Expr, Session};
+use decant_ir::{Connection, ConnectionId, Dialect, Expr, Job, Session};
 use decant_source::Redactor;
 
 use super::family;
@@ -64,12 +64,13 @@ fn password(step: &mut Step<'_, '_>, user: &Expr, host: &Expr) -> Result<Expr> {
     match step.settings.get("PASS") {
         None | Some("\"\"") => Ok(Expr::text("")),
         Some(code) if code.contains("context.") || code.contains("globalMap") => step.text("PASS", ""),
-        Some(_) => {
-            let job = step.job.job.borrow();
-            let [user, host] = [user, host].map(|value| job.described(value));
-            Ok(Redactor::reference(&format!("{user}.at.{host}.password")))
-        }
+        Some(_) => Ok(secret_for(&step.job.job.borrow(), user, host)),
     }
+}
+
+/// One name for a login's password, in whichever job it stands.
+pub fn secret_for(job: &Job, user: &Expr, host: &Expr) -> Expr {
+    Redactor::reference(&format!("{}.at.{}.password", job.described(user), job.described(host)))
 }
 
 fn own(step: &mut Step<'_, '_>, dialect: Dialect) -> Result<Connection> {

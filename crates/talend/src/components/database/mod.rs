@@ -3,12 +3,14 @@
 mod commands;
 mod connection;
 mod dimension;
+mod elt;
 mod input;
 mod output;
 mod types;
 
 use decant_ir::Dialect;
 
+pub use self::connection::secret_for;
 use super::{Converter, Role};
 
 pub const CONVERTERS: &[Converter] = &[
@@ -28,7 +30,7 @@ pub const CONVERTERS: &[Converter] = &[
         name: "tDBOutput",
         role: Role::Rows,
         convert: output::convert,
-        doc: "Every action on the table and on the data, field options and rejects. A refused row costs only itself, never its batch. Not: additional columns, spatial options, MySQL's own duplicate key clause.",
+        doc: "Every action on the table and on the data, field options and rejects. A refused row costs only itself, never its batch. Additional columns, such as one from a sequence, keep the database outside. Not: spatial options, MySQL's own duplicate key clause.",
     },
     Converter {
         name: "tDBOutputBulkExec",
@@ -57,6 +59,14 @@ pub const CONVERTERS: &[Converter] = &[
         convert: dimension::convert,
         doc: "Types 0 to 3, with keys from the table's maximum, the database or the rows. Not: types 2 and 3 together, keys from a routine or sequence, rejects.",
     },
+    Converter { name: "tELTInput", role: Role::Starts, convert: elt::input, doc: "Not: computed names." },
+    Converter {
+        name: "tELTMap",
+        role: Role::Starts,
+        convert: elt::map,
+        doc: "Joins, filters and groups. Not: context variables in its SQL.",
+    },
+    Converter { name: "tELTOutput", role: Role::Starts, convert: elt::output, doc: "Inserts. Not: the other actions." },
     Converter {
         name: "tCreateTable",
         role: Role::Starts,
@@ -83,8 +93,9 @@ const PRODUCTS: [(&str, Dialect); 12] = [
 /// The product of a component, and the name of its converter: that of tMysqlInput is tDBInput.
 pub fn family(kind: &str) -> Option<(Dialect, &'static str)> {
     PRODUCTS.iter().find_map(|(prefix, dialect)| {
-        let role = kind.strip_prefix(prefix)?;
-        let converter = CONVERTERS.iter().find(|converter| converter.name.strip_prefix("tDB") == Some(role))?;
+        let elt = kind.strip_prefix("tELT").and_then(|rest| rest.strip_prefix(&prefix[1..]));
+        let (general, role) = elt.map(|role| ("tELT", role)).or_else(|| Some(("tDB", kind.strip_prefix(prefix)?)))?;
+        let converter = CONVERTERS.iter().find(|converter| converter.name.strip_prefix(general) == Some(role))?;
         Some((*dialect, converter.name))
     })
 }

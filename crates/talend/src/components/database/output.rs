@@ -2,6 +2,8 @@
 
 use decant_ir::{Dialect, Expr, OpKind, Outcome, Prepare, TableColumn, TableWrite, Type, WriteMode};
 
+use decant_java::JType;
+
 use super::connection::{Login, login, login_as};
 use super::types::table_column;
 use crate::components::fields::with_reason;
@@ -102,13 +104,46 @@ fn assign_roles(step: &Step<'_, '_>, rows: &Rows<'_>, write: &mut TableWrite) ->
     Ok(())
 }
 
+/// Columns whose value is SQL, such as the next number of a sequence.
+fn add_columns(step: &mut Step<'_, '_>, rows: &Rows<'_>, write: &mut TableWrite) -> Result<()> {
+    for row in step.settings.table("ADD_COLS") {
+        let [name, sql] = ["NAME", "SQL"].map(|cell| step.expr("ADD_COLS", row.get(cell), JType::String));
+        let (name, sql, beside) = (name?, sql?, rows.member(row.get("REFCOL"))?);
+        let (Some(name), Some(markers)) = (name.as_text(), sql.as_text().map(|sql| sql.matches('?').count())) else {
+            return Err(unsupported("an additional column that is computed"));
+        };
+        let index = write.columns.iter().position(|column| column.source.as_ref() == Some(&beside.column));
+        let (index, replaces) =
+            (index.ok_or_else(|| unsupported("two columns in the place of one"))?, row.get("POS") == "REPLACE");
+        if markers > usize::from(replaces) || (replaces && write.columns[index].key) {
+            return Err(unsupported("an additional column that is a key or has several markers"));
+        }
+        let is_default = sql.as_text().is_some_and(|sql| sql.trim().eq_ignore_ascii_case("default"));
+        let added = TableColumn {
+            name: name.into(),
+            source: (markers > 0).then(|| beside.column.clone()),
+            sql: (!is_default).then_some(sql),
+            insert: !is_default,
+            update: !is_default,
+            ..write.columns[index].clone()
+        };
+        if replaces {
+            write.columns[index] = added;
+        } else {
+            let native = row
+                .get("DATATYPE")
+                .replace(|letter: char| !letter.is_ascii_alphanumeric() && !" (,)".contains(letter), "");
+            let added = TableColumn { native, primary: false, required: false, key: false, ..added };
+            write.columns.insert(index + usize::from(row.get("POS") == "AFTER"), added);
+        }
+    }
+    Ok(())
+}
+
 pub fn convert(step: &mut Step<'_, '_>) -> Result<()> {
     step.refuse_if_on(&["USE_SPATIAL_OPTIONS", "ON_DUPLICATE_KEY_UPDATE", "IGNORE_DATE_OUTOF_RANGE"])?;
     step.settings.ignore(TRANSPORT);
     let (login, rows) = (login(step)?, step.own_rows()?);
-    if !step.settings.table("ADD_COLS").is_empty() {
-        return Err(unsupported("additional columns"));
-    }
     let (columns, prepare) = (columns(&rows, login.dialect)?, preparation(step, "TABLE_ACTION")?);
     let mut write = target(step, login, columns, prepare)?;
     write.strict = step.settings.is_on("DIE_ON_ERROR");
@@ -121,6 +156,7 @@ pub fn convert(step: &mut Step<'_, '_>) -> Result<()> {
         other => return Err(unsupported(format_args!("the data action {other}"))),
     };
     assign_roles(step, &rows, &mut write)?;
+    add_columns(step, &rows, &mut write)?;
     let outcomes = [
         (Outcome::Inserted, "NB_LINE_INSERTED"),
         (Outcome::Updated, "NB_LINE_UPDATED"),

@@ -80,6 +80,7 @@ pub fn table_column(column: &Column<'_>, source: Option<Col>, dialect: Dialect) 
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " _".contains(letter);
     Ok(TableColumn {
         name: column.stored_name.into(),
+        sql: None,
         stored,
         native: name.replace(|letter| !is_plain(letter), "") + &size.unwrap_or_default(),
         primary: column.key,

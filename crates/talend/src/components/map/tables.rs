@@ -67,7 +67,7 @@ fn table(element: &Element<'_>) -> Table {
         on_disk: is("persistent"),
         reject: is("reject"),
         reject_inner_join: is("rejectInnerJoin"),
-        error_reject: is("isErrorRejectTable"),
+        error_reject: is("isErrorRejectTable") || get("name") == "ErrorReject",
         joined_to: get("isJoinTableOf").to_owned(),
     }
 }
