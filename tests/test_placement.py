@@ -36,6 +36,16 @@ def test_a_written_database_moves_unless_its_sql_pins_it(tmp_path):
     assert read_rows(tmp_path / "written.csv") == [("2",)]
 
 
+def test_long_names_stay_apart_and_options_are_no_part_of_a_name(tmp_path):
+    job, long = Job("load"), "warehouse_" * 7
+    source = at(job, "Input", f"{long}a", "id:int", QUERY=q("SELECT `id` FROM people"))
+    source.link(at(job, "Output", f"{long}b?useSSL=true", "id:int", TABLE=q("people")))
+    source.then(at(job, "Row", f"{long}b", QUERY=q("DELETE FROM people")))
+    project = convert(tmp_path, job)
+    assert sorted(placements(project).values()) == [("lakehouse", True, 0), ("outside", False, 0)]
+    assert [job["ok"] for job in project.check()] == [True]
+
+
 def test_a_recorded_placement_stays_and_sql_that_cannot_follow_is_manual(tmp_path):
     job, _ = three_databases()
     first = convert(tmp_path, job)

@@ -84,6 +84,16 @@ def test_sums_are_decimal_and_no_rows_give_no_group(job):
 
 
 @batched
+def test_a_total_can_be_united_with_other_rows(job):
+    united = job.node("tUnite", "n:Integer")
+    total = job.rows("n:Integer", [1], [2]).to("tAggregateRow", OPERATIONS=operations(["n", "sum", "n", True]))
+    total.link(united, "MERGE", order=1)
+    job.rows("n:Integer", [9]).link(united, "MERGE", order=2).show("out")
+    run = yield
+    assert run.shown("out") == ["3", "9"]
+
+
+@batched
 def test_sorted_rows_are_grouped_with_their_neighbours(job):
     source = job.rows("key, n:Integer", ["a", 1], ["a", 2], ["b", 5], ["a", 7])
     wanted = operations(["n", "avg", "n", True])

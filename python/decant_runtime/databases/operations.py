@@ -1,7 +1,9 @@
 """What a job does in a database, wherever that is placed."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -34,7 +36,14 @@ def connect(
 
     `schema` is where a table without one is looked for. With `transaction`, changes last only once they are committed.
     """
-    platform, name = job.platform, name or database.name
+    # The name ends a JDBC address, so options may follow it.
+    name, *options = re.split("[?;]", name or database.name, maxsplit=1)
+
+    def whole_login() -> Login:
+        given = login()
+        return replace(given, options="&".join(filter(None, [given.options, *options])))
+
+    platform = job.platform
     known, key = platform.connections, str(session)
     if not shared:
         known, key = job.connections, repr((session, database.key, name, schema, login()))
@@ -45,7 +54,7 @@ def connect(
         known[key] = platform.stand_in(job, database, name, schema or "", login) or (
             Lakehouse(job, database, name, schema or "")
             if database.placement == "lakehouse"
-            else Outside(job, database, name, login())
+            else Outside(job, database, name, whole_login())
         )
     if transaction:
         known[key].begin()

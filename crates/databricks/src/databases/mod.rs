@@ -18,8 +18,13 @@ fn dialect_name(dialect: Dialect) -> String {
 fn source(job: &Job, connection: &Connection) -> String {
     let host = job.described(&connection.host).trim().to_lowercase();
     let host = if ["127.0.0.1", "(local)", "."].contains(&host.as_str()) { "localhost" } else { &host };
-    let name = job.described(&connection.database).trim().to_lowercase().replace('\\', "/");
+    let name = bare(&job.described(&connection.database)).trim().to_lowercase().replace('\\', "/");
     format!("{}://{host}/{name}", dialect_name(connection.dialect))
+}
+
+/// A database's name ends its JDBC address, so people add options to it. This is the name without them.
+fn bare(name: &str) -> &str {
+    name.split(['?', ';']).next().unwrap_or(name)
 }
 
 fn parts(text: &Expr) -> &[Expr] {
@@ -36,7 +41,7 @@ fn analyse(job: &Job, connection: ConnectionId, text: &Expr) -> Analysis {
     let piece = |part: &Expr| part.as_text().map_or(Piece::Hole(Type::Text), |text| Piece::Text(text.to_owned()));
     decant_sql::analyse_in(
         connection.dialect,
-        Some(&job.described(&connection.database)),
+        Some(bare(&job.described(&connection.database))),
         &parts(text).iter().map(piece).collect::<Vec<_>>(),
     )
 }

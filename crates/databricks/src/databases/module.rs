@@ -5,14 +5,9 @@ use std::fmt::Write as _;
 use decant_ir::Dialect;
 
 use super::{Database, Databases, Placement, dialect_name};
-use crate::python::{self, Lines, Namer, Py};
+use crate::python::{self, Lines, Py};
 
 impl Database {
-    /// Its name in the module.
-    pub(super) fn constant(&self) -> String {
-        Namer::spelling(&self.key).to_uppercase()
-    }
-
     fn definition(table: &decant_sql::Table) -> Py {
         let column = |column: &decant_sql::Column| {
             let ty = column.length.map_or_else(|| column.spark_type.clone(), |length| format!("varchar({length})"));
@@ -69,8 +64,8 @@ impl Databases {
             "from .runtime import Database, Login{}",
             if declared { ", TableColumn, TableDefinition" } else { "" }
         ));
-        self.all.iter().for_each(|database| code.assign(database.constant(), &database.spelt()));
-        code.assign("ALL", &Py::list(self.all.iter().map(|database| Py::atom(database.constant()))));
+        self.all.iter().for_each(|database| code.assign(&database.constant, &database.spelt()));
+        code.assign("ALL", &Py::list(self.all.iter().map(|database| Py::atom(&database.constant))));
         python::formatted(&code.text)
     }
 

@@ -7,7 +7,7 @@ use decant_ir::{
 };
 use serde::Deserialize;
 
-use super::{analyse, source};
+use super::{analyse, bare, source};
 use crate::python::{Namer, snake};
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -39,6 +39,8 @@ pub struct DatabaseSettings {
 
 pub struct Database {
     pub key: String,
+    /// Its name in the project's module of databases.
+    pub(super) constant: String,
     pub dialect: Dialect,
     pub settings: DatabaseSettings,
     /// Whether `decant.toml` has it already.
@@ -130,6 +132,7 @@ pub fn uses(job: &Job) -> Uses {
 pub struct Databases {
     pub all: Vec<Database>,
     by_source: BTreeMap<String, usize>,
+    constants: Namer,
 }
 
 impl Databases {
@@ -141,6 +144,7 @@ impl Databases {
         ddl: &[decant_sql::Table],
     ) -> Result<Databases, String> {
         let mut databases = Databases::default();
+        databases.constants.take("all");
         let mut names = Namer::default();
         recorded.keys().for_each(|key| _ = names.take(key));
         for (job, Uses(uses)) in &jobs {
@@ -189,13 +193,12 @@ impl Databases {
             known.or_else(|| self.all.iter().position(|database| Some(&database.key) == entry.map(|(key, _)| key)));
         let index = known.unwrap_or_else(|| {
             let origin = [&connection.host, &connection.port, &connection.database, &connection.user]
-                .map(|value| job.described(value));
-            let name = origin[2].rsplit(['/', '\\']).next().unwrap_or_default();
+                .map(|value| bare(&job.described(value)).to_owned());
+            let name = origin[2].rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).unwrap_or("database");
+            let key = entry.map_or_else(|| names.fresh(name), |(key, _)| key.clone());
             self.all.push(Database {
-                key: entry.map_or_else(
-                    || names.fresh(if name.is_empty() { "database" } else { name }),
-                    |(key, _)| key.clone(),
-                ),
+                constant: self.constants.fresh(&key).to_uppercase(),
+                key,
                 dialect: connection.dialect,
                 settings: entry.map_or_else(
                     || DatabaseSettings { source: source.clone(), ..Default::default() },

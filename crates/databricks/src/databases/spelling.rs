@@ -59,7 +59,7 @@ impl JobWriter<'_> {
         .flag("is_service", connection.is_service)
         .unless("options", &connection.options, &empty)
         .call("Login");
-        let first = [Py::atom("job"), Py::atom(format!("databases.{}", database.constant()))];
+        let first = [Py::atom("job"), Py::atom(format!("databases.{}", database.constant))];
         let session = connection.session.as_ref();
         let call = Options::after(&speller, first)
             .unless("name", &connection.database, &Expr::text(database.origin.0[2].as_str()))
