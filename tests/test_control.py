@@ -1,5 +1,7 @@
 """Triggers, loops, variables, child jobs and failures."""
 
+import re
+
 import pytest
 
 from harness import batched, convert
@@ -75,6 +77,36 @@ def test_the_files_of_a_folder_are_united(job):
     files.iterate(source).map(named).link(job.node("tUnite", "file, n:int"), "MERGE").show("out")
     run = yield
     assert run.shown("out") == ["a.csv|1", "a.csv|2", "b.csv|3"]
+
+
+@batched
+def test_a_touched_file_has_properties_and_a_missing_one_has_none(job):
+    job.files |= {"/seen/abc.txt": "abc"}
+    last = job.node("tFileTouch", FILENAME=q("/seen/new/empty"), CREATEDIR=True)
+    schema = "abs_path, dirname, basename, mode_string, size:Long, md5"
+    for name in ("abc.txt", "new/empty", "none"):
+        last = last.then(job.node("tFileProperties", schema, FILENAME=q(f"/seen/{name}"), MD5=True))
+        last.show(name[:3])
+    run = yield
+    assert run.shown("abc") == ["/seen/abc.txt|/seen|abc.txt|rw|3|900150983cd24fb0d6963f7d28e17f72"]
+    assert run.shown("new") == ["/seen/new/empty|/seen/new|empty|rw|0|d41d8cd98f00b204e9800998ecf8427e"]
+    assert run.shown("non") == ["|||||"]
+
+
+@batched
+def test_a_chronometer_measures_from_its_starter_or_the_start_of_the_job(job):
+    start = job.node("tChronometerStart")
+    shown = {"DISPLAY": True, "DISPLAY_READABLE_DURATION": True, "CAPTION": q("took")}
+    stop = job.node("tChronometerStop", SINCE_STARTER=True, STARTER=start.name, **shown)
+    whole = job.node("tChronometerStop", SINCE_BEGINNING=True)
+    taken, total = (variable("Long", f"{node.name}_DURATION") for node in (stop, whole))
+    idle = job.node("tMysqlClose", CONNECTION="tMysqlConnection_9")
+    start.then(job.node("tSleep", PAUSE=1)).then(stop).then(whole).then(idle).then(
+        job.say("out", f"{taken} >= 1000 && {total} >= {taken}")
+    )
+    run = yield
+    assert run.shown("out") == ["true"]
+    assert re.search(r"^   \d+seconds   took  \d{4,} milliseconds$", run.stdout, re.M)
 
 
 @batched

@@ -97,6 +97,7 @@ def test_an_outside_database_does_what_only_it_can(tmp_path, postgres):
         "CREATE TABLE settings AS SELECT 'who' AS key, 'bo' AS value",
     )
     implicit = {f"{name}_IMPLICIT_CONTEXT": value for name, value in (db.login | {"DBTABLE": q("settings")}).items()}
+    implicit["FROM_DATABASE_FLAG_IMPLICIT_CONTEXT"] = True
     job = Job("load", {"who": ""}, IMPLICIT_TCONTEXTLOAD=True, DB_TYPE_IMPLICIT_CONTEXT="tPostgresqlInput", **implicit)
     rows = job.rows("id:Integer, name", (None, "al"), (None, "100%"))
     drawn = [{"NAME": q("id"), "SQL": q("nextval('numbers')"), "POS": "REPLACE", "REFCOL": "id"}]

@@ -8,7 +8,7 @@ from .databases.operations import accepted_rows, connect, read_sql, refused_rows
 from .databases.preparation import copy_tables, preflight
 from .errors import Abort, Halt, JobError, NotConverted
 from .files.fields import Field, split_rejects
-from .files.folders import delete_file, file_exists, list_files, same_files
+from .files.folders import delete_file, file_exists, file_property, list_files, same_files, touch_file
 from .files.json_input import read_json
 from .files.layouts import Delimited, FixedWidths, WholeLine
 from .files.reading import read_inline, read_text
@@ -86,6 +86,7 @@ __all__ = [
     "errors",
     "evaluate",
     "file_exists",
+    "file_property",
     "finish",
     "groups",
     "in_order",
@@ -118,6 +119,7 @@ __all__ = [
     "table_name",
     "take_turn",
     "task",
+    "touch_file",
     "union",
     "values",
     "write_table",

@@ -100,6 +100,7 @@ class Job(Generic[P]):
         self.pid = secrets.token_hex(3)
         self.father_pid: str = parent.pid if parent else self.pid
         self.root_pid: str = parent.root_pid if parent else self.pid
+        self.started_at = time.time_ns() // 1_000_000
         self.variables: dict[str | None, Any] = {}
         # Rows that are kept for later tasks: for each name, the folders that hold them.
         self.stores: dict[str, list[Path]] = {}

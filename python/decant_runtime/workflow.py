@@ -103,15 +103,15 @@ class _State:
         return value
 
     def save(self, job: Job[Any], halted: bool, file: Path) -> None:
-        pids = [job.pid, job.father_pid, job.root_pid]
-        state = [halted, pids, job.environment, job.context.held(), job.variables, self.platform.sequences]
+        run = [job.pid, job.father_pid, job.root_pid, job.started_at]
+        state = [halted, run, job.environment, job.context.held(), job.variables, self.platform.sequences]
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(self.encoded(state)))
 
     def load(self, job: Job[Any], file: Path) -> bool:
         """Gives whether the run has been halted."""
-        halted, pids, job.environment, context, job.variables, sequences = self.decoded(json.loads(file.read_text()))
-        job.pid, job.father_pid, job.root_pid = pids
+        halted, run, job.environment, context, job.variables, sequences = self.decoded(json.loads(file.read_text()))
+        job.pid, job.father_pid, job.root_pid, job.started_at = run
         job.context.hold(*context)
         self.platform.sequences = sequences
         return bool(halted)

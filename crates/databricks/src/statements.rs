@@ -168,6 +168,8 @@ impl<'a> Body<'a> {
             ActionKind::FileExists => ("file_exists", 1),
             ActionKind::DeleteFile => ("delete_file", 1),
             ActionKind::SameFiles => ("same_files", 1),
+            ActionKind::FileProperty => ("file_property", 2),
+            ActionKind::TouchFile => ("touch_file", 1),
             ActionKind::LoadParameter => ("job.load_parameter", 2),
             ActionKind::ClearStore => ("job.clear_store", 1),
             ActionKind::ResetSequence => ("job.reset_sequence", 2),

@@ -106,6 +106,10 @@ pub enum ActionKind {
     DeleteFile,
     /// Gives whether two files hold the same bytes, or the same lines in an encoding.
     SameFiles,
+    /// Gives a file's `path`, `folder`, `name`, `access`, `size`, `modified` or `md5`, or null if there is no file.
+    FileProperty,
+    /// Makes an empty file, or sets the time of one that is there.
+    TouchFile,
     /// Sets a parameter from text. A value that does not fit its type is logged and ignored.
     LoadParameter,
     /// Empties a [`crate::Source::Store`].
@@ -126,6 +130,8 @@ impl ActionKind {
             ActionKind::FileExists => &["path"],
             ActionKind::DeleteFile => &["path", "kinds"],
             ActionKind::SameFiles => &["path", "other", "encoding"],
+            ActionKind::FileProperty => &["path", "property"],
+            ActionKind::TouchFile => &["path", "make_folders"],
             ActionKind::LoadParameter => &["name", "text"],
             ActionKind::ClearStore => &["name"],
             ActionKind::ResetSequence => &["name", "value"],

@@ -2,11 +2,13 @@
 
 import filecmp
 import fnmatch
+import hashlib
+import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from ..errors import JobError
@@ -69,6 +71,39 @@ def list_files(
 
 def file_exists(job: Job[Any], path: str | None) -> bool:
     return bool(path) and job.platform.path(path or "").exists()
+
+
+def _md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "md5").hexdigest()
+
+
+def file_property(job: Job[Any], path: str | None, name: str) -> Any:
+    """None if there is no such file."""
+    if path is None:
+        raise JobError("file properties", "the path is null")
+    real, written = job.platform.path(path), PurePosixPath(normal_path(path))
+    if job.platform.is_trial:
+        real = Path(__file__)
+    properties: dict[str, Callable[[], object]] = {
+        "path": lambda: str(written if re.match(r"\w:", path) else "/" / written),
+        "folder": lambda: str(written.parent) if len(written.parts) > 1 else None,
+        "name": lambda: written.name,
+        "access": lambda: ("r" if os.access(real, os.R_OK) else "-") + ("w" if os.access(real, os.W_OK) else "-"),
+        "size": lambda: real.stat().st_size,
+        "modified": lambda: real.stat().st_mtime_ns // 1_000_000,
+        "md5": lambda: _md5(real),
+    }
+    return properties[name]() if real.exists() else None
+
+
+def touch_file(job: Job[Any], path: str | None, *, make_folders: bool) -> None:
+    real = job.platform.output_path(path or "null")
+    if make_folders:
+        real.parent.mkdir(parents=True, exist_ok=True)
+    if not real.parent.is_dir():
+        raise JobError("touch", f"there is no folder for {path} (looked for {real.parent})")
+    real.touch()
 
 
 def delete_file(job: Job[Any], path: str | None, *, kinds: Kinds) -> bool:

@@ -70,7 +70,8 @@ fn holds_state(stmt: &Stmt) -> bool {
         Stmt::Flow(flow) => flow.ops.iter().any(|op| matches!(op.kind, OpKind::Store { .. })),
         Stmt::Action(action) => match action.kind {
             ClearStore => true,
-            ListFiles | FileExists | DeleteFile | SameFiles | LoadParameter | ResetSequence | Log | Sleep => false,
+            ListFiles | FileExists | DeleteFile | SameFiles | FileProperty | TouchFile => false,
+            LoadParameter | ResetSequence | Log | Sleep => false,
         },
         Stmt::Assign(..) | Stmt::SetParameter(..) | Stmt::SetGlobal { .. } | Stmt::Evaluate(_) => false,
         Stmt::If { .. } | Stmt::While { .. } | Stmt::ForEach { .. } | Stmt::Break | Stmt::Continue => false,
@@ -91,7 +92,7 @@ fn leaves_traces(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Flow(flow) => !flow.ops.iter().all(|op| only_reads(&op.kind)),
         Stmt::Action(action) => {
-            !matches!(action.kind, ListFiles | FileExists | SameFiles | LoadParameter | Log | Sleep)
+            !matches!(action.kind, ListFiles | FileExists | SameFiles | FileProperty | LoadParameter | Log | Sleep)
         }
         Stmt::SetParameter(..) | Stmt::SetGlobal { .. } | Stmt::Print { .. } | Stmt::Run(_) => false,
         _ => stmt.has_effect(),

@@ -57,7 +57,9 @@ fn convert(step: &mut Step<'_, '_>) -> Result<()> {
 pub fn job_settings(job: &Lowering<'_>) {
     let Some(element) = job.root.child("parameters") else { return };
     let settings = Settings::of(element);
-    if settings.is_on("IMPLICIT_TCONTEXTLOAD") {
+    let from_table =
+        settings.is_on("FROM_DATABASE_FLAG_IMPLICIT_CONTEXT") && settings.get("DB_TYPE_IMPLICIT_CONTEXT").is_some();
+    if settings.is_on("IMPLICIT_TCONTEXTLOAD") && (from_table || settings.is_on("FROM_FILE_FLAG_IMPLICIT_CONTEXT")) {
         let mut component = Component::new("Implicit context load", "implicit tContextLoad", element.line);
         let body = implicit_load(job, &settings, &component.name).unwrap_or_else(|gap| {
             component.refuse(Status::Manual, gap);

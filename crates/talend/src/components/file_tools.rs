@@ -1,5 +1,7 @@
 //! Components that work on files as a whole.
 
+use std::collections::BTreeMap;
+
 use decant_ir::{Action, ActionKind, Comparison, Expr, Prim, Stmt, Type};
 use decant_java::JType;
 
@@ -17,7 +19,13 @@ pub const CONVERTERS: &[Converter] = &[
     Converter { name: "tFileExist", role: Role::Starts, convert: exists, doc: "In full." },
     Converter { name: "tFileDelete", role: Role::Starts, convert: delete, doc: "Files and folders." },
     Converter { name: "tFileCompare", role: Role::Starts, convert: compare, doc: "As text or as bytes." },
-    Converter { name: "tSleep", role: Role::Starts, convert: sleep, doc: "In full." },
+    Converter {
+        name: "tFileProperties",
+        role: Role::Starts,
+        convert: properties,
+        doc: "Paths have forward slashes, and a relative one starts at the root.",
+    },
+    Converter { name: "tFileTouch", role: Role::Starts, convert: touch, doc: "In full." },
 ];
 
 /// A setting that is read each time the component acts, so that it can name the current row.
@@ -152,8 +160,37 @@ fn compare(step: &mut Step<'_, '_>) -> Result<()> {
     Ok(())
 }
 
-fn sleep(step: &mut Step<'_, '_>) -> Result<()> {
-    let seconds = step.expr("PAUSE", step.settings.raw("PAUSE"), JType::DOUBLE)?;
-    step.title(0, "wait");
-    step.act(vec![Stmt::action(ActionKind::Sleep, [seconds], None)])
+fn properties(step: &mut Step<'_, '_>) -> Result<()> {
+    let path = path(step, "FILENAME")?;
+    let mut wanted = vec![
+        ("abs_path", "path", Type::Text),
+        ("dirname", "folder", Type::Text),
+        ("basename", "name", Type::Text),
+        ("mode_string", "access", Type::Text),
+        ("size", "size", Type::Int64),
+        ("mtime", "modified", Type::Int64),
+    ];
+    wanted.extend(step.settings.is_on("MD5").then_some(("md5", "md5", Type::Text)));
+    step.title(1, "describe file");
+    if step.outgoing().next().is_none() {
+        return step.act(Vec::new());
+    }
+    // The values outlive the statements, as the flow that follows reads them.
+    let mut values = BTreeMap::new();
+    for (column, property, ty) in wanted {
+        let (found, key) = (step.job.ids.column(property, ty, true), step.origin(column));
+        let ask = Stmt::action(ActionKind::FileProperty, [path.clone(), Expr::text(property)], Some(&found));
+        step.before(vec![ask, Stmt::set_global(key.clone(), found.expr())]);
+        values.insert(column, Expr::global(Expr::text(key), ty));
+    }
+    values.insert("mtime_string", values["mtime"].clone().apply(Prim::FromEpochMillis, Type::Timestamp).into_text());
+    let rows = step.single_row(|column| values.get(column).cloned())?;
+    step.give(&rows);
+    Ok(())
+}
+
+fn touch(step: &mut Step<'_, '_>) -> Result<()> {
+    let arguments = [path(step, "FILENAME")?, Expr::bool(step.settings.is_on("CREATEDIR"))];
+    step.title(0, "touch file");
+    step.act(vec![Stmt::action(ActionKind::TouchFile, arguments, None)])
 }

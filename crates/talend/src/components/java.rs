@@ -22,6 +22,12 @@ pub const CONVERTERS: &[Converter] = &[
         convert: per_row,
         doc: "The Java that [the compiler](#java) takes. Always flagged for review.",
     },
+    Converter {
+        name: "tLibraryLoad",
+        role: Role::Starts,
+        convert: library,
+        doc: "It does nothing. A component whose Java uses the library is a placeholder.",
+    },
     Converter { name: "tSetGlobalVar", role: Role::Starts, convert: set_variables, doc: "Once, or for each row." },
 ];
 
@@ -41,6 +47,11 @@ fn once(step: &mut Step<'_, '_>) -> Result<()> {
     step.objects.clear();
     let stmts = code(step)?;
     step.before(stmts);
+    step.act(Vec::new())
+}
+
+fn library(step: &mut Step<'_, '_>) -> Result<()> {
+    step.settings.ignore(&["LIBRARY", "HOTLIBS", "IMPORT"]);
     step.act(Vec::new())
 }
 

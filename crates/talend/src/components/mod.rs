@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod catchers;
+mod clocks;
 mod columns;
 mod context_load;
 mod convert_type;
@@ -52,9 +53,10 @@ pub struct Converter {
     pub doc: &'static str,
 }
 
-const FAMILIES: [&[Converter]; 23] = [
+const FAMILIES: [&[Converter]; 24] = [
     aggregate::CONVERTERS,
     catchers::CONVERTERS,
+    clocks::CONVERTERS,
     columns::CONVERTERS,
     context_load::CONVERTERS,
     convert_type::CONVERTERS,

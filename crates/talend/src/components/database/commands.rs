@@ -72,6 +72,12 @@ pub fn procedure(step: &mut Step<'_, '_>) -> Result<()> {
 }
 
 fn end(step: &mut Step<'_, '_>, title: &str, kind: Option<CommandKind>) -> Result<()> {
+    let opener = step.settings.raw("CONNECTION");
+    // Talend passes over a connection that nothing opens. One inside a joblet has the joblet's name before its own.
+    if !step.job.graph.nodes.iter().any(|node| node.active && opener.starts_with(&*node.name)) {
+        step.settings.ignore(&["CLOSE"]);
+        return step.act(Vec::new());
+    }
     let login = existing(step, "CONNECTION")?;
     let close = (kind.is_none() || step.settings.is_on_by_default("CLOSE")).then_some(CommandKind::Close);
     if !step.inputs.is_empty() && (close.is_some() || !matches!(kind, Some(CommandKind::Commit))) {
