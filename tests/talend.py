@@ -142,7 +142,9 @@ class Node:
         for lookup in lookups:
             lookup.rows.link(node, "LOOKUP")
             options = {"matchingMode": lookup.mode, "lookupMode": lookup.load, "innerJoin": lookup.inner or None}
-            _table(data, "inputTables", lookup.rows.label, lookup.keys, lookup.where, **options)
+            table = _table(data, "inputTables", lookup.rows.label, lookup.keys, lookup.where, **options)
+            for name, expression in lookup.variables.items():
+                _child(table, "globalMapKeysValues", name=q(name), expression=expression)
         _table(data, "varTables", "Var", variables or {}, None)
         made = []
         for output in outputs:
@@ -163,6 +165,7 @@ def _table(data, tag, name, entries, where, **options):
     for spec, expression in entries.items():
         declared = {key: value for key, value in column(spec).items() if key in ("name", "type", "nullable")}
         _child(table, "mapperTableEntries", expression=expression, **declared)
+    return table
 
 
 @dataclass
@@ -175,6 +178,7 @@ class Lookup:
     inner: bool = False
     where: str | None = None
     load: str = "LOAD_ONCE"
+    variables: dict = field(default_factory=dict)
 
 
 @dataclass

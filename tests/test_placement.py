@@ -6,7 +6,7 @@ import signal
 import talend
 from databases import Site, key, read_rows
 from harness import Project, convert
-from talend import Job, q
+from talend import Job, Lookup, Output, q
 
 
 def placements(project):
@@ -44,6 +44,23 @@ def test_long_names_stay_apart_and_options_are_no_part_of_a_name(tmp_path):
     project = convert(tmp_path, job)
     assert sorted(placements(project).values()) == [("lakehouse", True, 0), ("outside", False, 0)]
     assert [job["ok"] for job in project.check()] == [True]
+
+
+def test_a_reloaded_lookup_is_manual_where_its_turns_can_be_told_apart(tmp_path):
+    job, statuses = Job("load"), {}
+    for name, query, value, status in [
+        ("plain", "SELECT id FROM kinds", "1", "AUTO"),
+        ("written", "SELECT id FROM people", "1", "MANUAL"),
+        ("random", "SELECT rand()", "1", "MANUAL"),
+        ("shared", "SELECT id FROM kinds", '(Integer) globalMap.get("shared")', "MANUAL"),
+    ]:
+        found = at(job, "Input", "dw", "id:int", QUERY=q(query)).named(name)
+        lookup = Lookup(found, load="RELOAD", variables={name: "1"})
+        rows = job.rows("n:int", (1,)).named(f"{name}_rows").map(Output("out", {"id:int": value}), lookups=[lookup])
+        rows.link(at(job, "Output", "dw", "id:int", TABLE=q("people")))
+        statuses[found.name] = status
+    components = convert(tmp_path, job).components("load")
+    assert {name: components[name]["status"] for name in statuses} == statuses
 
 
 def test_a_recorded_placement_stays_and_sql_that_cannot_follow_is_manual(tmp_path):

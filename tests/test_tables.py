@@ -160,6 +160,17 @@ def values_are_stored_as_their_columns_hold_them(db, job):
 
 
 @case
+def a_reloaded_lookup_queries_with_the_values_of_each_row(db, job):
+    text = q("SELECT id, name FROM ranked WHERE score >= ") + ' + globalMap.get("least") + ' + q(" ORDER BY score")
+    found = db.node(job, "Input", "id:int, name", QUERY=text).named("found")
+    lookup = Lookup(found, mode="ALL_ROWS", load="RELOAD", variables={"least": "row.n"})
+    rows = job.rows("n:int", (5,), (99,), (1,), (5,))
+    rows.map(Output("best", {"n:int": "row.n", "name": "found.name"}), lookups=[lookup]).show("best")
+    db.create(job, "ranked", PEOPLE, (1, "al", 9), (2, "bo", 1), (3, "cy", 5)).then(rows)
+    return {"best": ["5|cy", "5|al", "99|", "1|bo", "1|cy", "1|al", "5|cy", "5|al"]}
+
+
+@case
 def elt_components_make_one_statement(db, job):
     prefix = f"tELT{PREFIXES[db.dialect][1:]}"
     source, mapping = job.node(f"{prefix}Input", "id:int"), job.node(f"{prefix}Map", None, **db.login)

@@ -4,7 +4,16 @@ from . import columns, errors, groups, values
 from .console import Cards, Lines, Table, show
 from .databases.dimensions import Dimension, load_dimension
 from .databases.model import Connection, Database, Login, Sql, TableColumn, TableDefinition, Target
-from .databases.operations import accepted_rows, connect, read_sql, refused_rows, run_sql, table_name, write_table
+from .databases.operations import (
+    accepted_rows,
+    connect,
+    read_sql,
+    read_sql_for_each,
+    refused_rows,
+    run_sql,
+    table_name,
+    write_table,
+)
 from .databases.preparation import copy_tables, preflight
 from .errors import Abort, Halt, JobError, NotConverted
 from .files.fields import Field, split_rejects
@@ -104,6 +113,7 @@ __all__ = [
     "read_inline",
     "read_json",
     "read_sql",
+    "read_sql_for_each",
     "read_text",
     "refused_rows",
     "run_in_notebook",

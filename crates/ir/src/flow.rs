@@ -85,6 +85,8 @@ pub enum OpKind {
     Placeholder,
 }
 
+/// A query may have an input. It then runs once for each distinct row of that, with each column set as the job
+/// variable of its name, and its rows carry those columns too.
 #[derive(Clone, Debug)]
 pub struct Read {
     pub source: Source,
@@ -336,7 +338,7 @@ impl Op {
                 fields.iter().map(|field| &field.column).collect()
             }
             OpKind::WriteTable(write) => write.columns_read(),
-            OpKind::Store { .. } | OpKind::End | OpKind::Placeholder => {
+            OpKind::Read(_) | OpKind::Store { .. } | OpKind::End | OpKind::Placeholder => {
                 self.inputs.iter().flat_map(|port| &port.columns).collect()
             }
             _ => Vec::new(),

@@ -2,9 +2,10 @@
 
 import re
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from pyspark.errors import PySparkException
@@ -14,12 +15,16 @@ from pyspark.sql import functions as F
 from .. import settings
 from ..job import Job
 from ..platform import log
+from ..rows import positioned, stage
 from . import spark_sql
 from .delta_writes import DeltaWrite
 from .model import Database, Refused, Sql, TableDefinition, Target, Written, plain_name
 from .sql_text import table_name
 from .transactions import Transaction
 from .warehouse import is_bounded
+
+# How many queries go into one plan.
+_WIDEST_UNION = 32
 
 _DEFAULT_SCHEMAS = ("", "public", "dbo", "main")
 
@@ -109,6 +114,18 @@ class Lakehouse:
 
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
         return [self.run(statement, sql.values) for statement in sql.statements][-1]
+
+    def queries(self, numbered: Mapping[int, Sql], types: Sequence[str]) -> DataFrame:
+        def read(number: int, sql: Sql) -> DataFrame:
+            rows = self.query(sql, types)
+            rows = rows.toDF(*(f"_{index}" for index in range(len(rows.columns))))
+            return positioned(rows.withColumn("_turn", F.lit(number).cast("long")))
+
+        parts = [read(number, sql) for number, sql in numbered.items()]
+        while len(parts) > _WIDEST_UNION:
+            groups = (parts[start : start + _WIDEST_UNION] for start in range(0, len(parts), _WIDEST_UNION))
+            parts = [stage(self.job, reduce(lambda a, b: a.union(b), group)) for group in groups]
+        return reduce(lambda a, b: a.union(b), parts)
 
     def execute(self, sql: Sql, parameters: Sequence[Any]) -> None:
         values = sql.values | {f"p{index}": value for index, value in enumerate(parameters)}

@@ -152,6 +152,9 @@ class Connection(Protocol):
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
         """`types` are those that the first columns will be given."""
 
+    def queries(self, numbered: Mapping[int, Sql], types: Sequence[str]) -> DataFrame:
+        """The rows of all, with two more columns: the query's number, and the row's position."""
+
     def rows(self, target: Target) -> DataFrame:
         """All rows of the table, in the target's columns and their types."""
 

@@ -1,9 +1,10 @@
 """What a job does in a database, wherever that is placed."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -13,7 +14,8 @@ from .. import columns as C
 from ..errors import JobError
 from ..files.fields import Field
 from ..job import Job
-from ..rows import positioned
+from ..rows import positioned, stage
+from ..turns import each_row
 from ..types import ROW, spark_type
 from .lakehouse import Lakehouse
 from .model import REFUSAL, Connection, Database, Login, Refused, Sql, Target, Written
@@ -88,16 +90,49 @@ def read_sql(
         found = connection.query(sql, [] if by_name else [one.type for one in fields])
     if by_name:
         return job.platform.with_samples(job, found, fields)
-    given = found.toDF(*(f"_{index}" for index in range(len(found.columns))))
+    return job.platform.with_samples(job, _bound(component, found, fields), fields)
+
+
+def _bound(component: str, found: DataFrame, fields: Sequence[Field], *last: str) -> DataFrame:
+    """The first columns as the fields. `last` names the columns after the query's own, which are kept."""
+    count = len(found.columns) - len(last)
 
     def bound(index: int, one: Field) -> Any:
-        if index >= len(given.columns):
+        if index >= count:
             return C.literal(one.default, one.type).alias(one.name)
         value = F.col(f"_{index}").cast(spark_type(one.type))
         value = F.substring(value, 1, 1) if one.one_character else C.trim(value) if one.trim else value
         return (C.required(value, f"{component}.{one.name}") if one.required else value).alias(one.name)
 
-    return job.platform.with_samples(job, given.select(*(bound(*entry) for entry in enumerate(fields))), fields)
+    given = found.toDF(*(f"_{index}" for index in range(count)), *last)
+    return given.select(*(bound(*entry) for entry in enumerate(fields)), *last)
+
+
+def read_sql_for_each(
+    job: Job[Any],
+    component: str,
+    connection: Connection,
+    sql: Callable[[], Sql],
+    fields: Sequence[Field],
+    keys: DataFrame,
+    variables: Mapping[str, tuple[str, str]],
+) -> DataFrame:
+    """The rows of a query that runs once for each distinct row of `keys`, each with that row's columns.
+
+    `variables` gives the column and type of each job variable that is set before `sql` is called.
+    """
+    names = [column for column, _ in variables.values()]
+    keys = stage(job, keys.select(*names, F.lit(0).alias("_any")).distinct()).withColumnRenamed(ROW, "_turn")
+    queries = {}
+    for row in each_row(job, keys):
+        for variable, (column, kind) in variables.items():
+            job.put(variable, Decimal(row[column]) if kind == "bigdecimal" and row[column] else row[column])
+        queries[row["_turn"]] = sql()
+    job.platform.expects(fields)
+    found = job.spark.range(0).select("id", "id")
+    with refusals(job, component):
+        found = connection.queries(queries, [one.type for one in fields]) if queries else found
+    return _bound(component, found, fields, "_turn", ROW).join(keys, "_turn").drop("_turn", "_any")
 
 
 def run_sql(

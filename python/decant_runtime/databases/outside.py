@@ -1,7 +1,7 @@
 """A database that stays where it is. Its SQL is the original's, and runs through its Python driver."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -125,6 +125,13 @@ class Outside:
 
         with ThreadPoolExecutor(len(parts)) as pool:
             return self._staged(list(pool.map(read, parts)))
+
+    def queries(self, numbered: Mapping[int, Sql], types: Sequence[str]) -> DataFrame:
+        def read(number: int, sql: Sql) -> pa.Table:
+            table = self._table(sql.statements[0].format(**sql.values), types)
+            return table.append_column("_turn", pa.array([number] * table.num_rows, pa.int64()))
+
+        return positioned(self._staged([read(number, sql) for number, sql in numbered.items()]))
 
     def _parts(self, text: str) -> list[str]:
         """Other connections see neither this one's transaction nor one order of rows, so such a query stays whole."""

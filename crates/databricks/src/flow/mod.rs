@@ -175,9 +175,9 @@ impl<'a> FlowWriter<'_, 'a> {
         let mut body = Lines::default();
         ops.iter().for_each(|op| self.op(op, &mut body));
         let component = &ops[0].component;
-        let transforms = ops
-            .iter()
-            .all(|op| !op.inputs.is_empty() && !matches!(op.kind, OpKind::Placeholder | OpKind::WriteTable(_)));
+        let transforms = ops.iter().all(|op| {
+            !op.inputs.is_empty() && !matches!(op.kind, OpKind::Placeholder | OpKind::Read(_) | OpKind::WriteTable(_))
+        });
         if !transforms || (body.statements < 2 && body.text.len() <= LONGEST_INLINE) {
             self.job.introduce(component, code);
             code.append(&body);

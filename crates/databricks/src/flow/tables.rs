@@ -1,11 +1,12 @@
 //! Rows from a query, and rows into a table.
 
-use decant_ir::{Op, Outcome, Read, Sql, TableWrite};
+use decant_ir::{Col, Op, Outcome, Read, Sql, TableWrite};
 
 use super::FlowWriter;
 use super::frame::Frame;
 use crate::fields::Options;
 use crate::python::{Lines, Py};
+use crate::spell::type_name;
 
 impl FlowWriter<'_, '_> {
     pub(super) fn query(&mut self, op: &Op, read: &Read, sql: &Sql, code: &mut Lines) {
@@ -13,8 +14,25 @@ impl FlowWriter<'_, '_> {
         let mut frame = Frame::of(&port.columns);
         let (connection, text) =
             (self.job.connection(sql.connection), self.job.sql(&speller, sql.connection, &sql.text, &port.name));
-        let arguments =
-            [Py::atom("job"), Py::text(&op.component), connection, text, self.fields(&port.name, &read.fields, &frame)];
+        let (job, component) = (Py::atom("job"), Py::text(&op.component));
+        let fields = self.fields(&port.name, &read.fields, &frame);
+        if let Some(input) = op.inputs.first() {
+            let variable = |column: &Col| {
+                let described = [frame.name(column), &type_name(column.ty)].map(Py::text);
+                (column.name.clone(), Py::tuple(described))
+            };
+            let keys = self.take(input);
+            let named = input.columns.iter().map(|column| {
+                Py::call("F.col", [Py::text(keys.name(column))]).method("alias", [Py::text(frame.name(column))])
+            });
+            let renamed = input.columns.iter().any(|column| keys.name(column) != frame.name(column));
+            let keys = if renamed { keys.py().method("select", named) } else { keys.py() };
+            let variables = Py::dict(input.columns.iter().map(variable));
+            let arguments = [job, component, connection, Py::lambda(&text), fields, keys, variables];
+            frame.positioned = true;
+            return self.output(op, port, frame, Py::call("read_sql_for_each", arguments), code);
+        }
+        let arguments = [job, component, connection, text, fields];
         let mut rows = Options::after(&speller, arguments).flag("by_name", port.open).call("read_sql");
         if self.job.is_changed_by(sql, self.flow) && !self.aligned.contains(&port.id) {
             (rows, frame.positioned) = (Py::call("stage", [Py::atom("job"), rows]), true);

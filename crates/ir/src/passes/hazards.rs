@@ -1,6 +1,7 @@
 //! Finds what only works because the source tool takes each row to its end before it reads the next.
 
 use super::plan::{Demand, Plan, acts_per_row};
+use super::repeated;
 use crate::effects::{Effects, Place};
 use crate::{Flow, Gap, Grouping, Job, Name, Op, OpKind, Status, Stmt};
 
@@ -17,6 +18,10 @@ pub fn review(job: &mut Job) {
         shared_variables(job, flow, &plan, &mut findings);
         group_order(flow, &plan, &mut findings);
         interleaving(flow, &plan, &mut findings);
+        findings.extend(flow.ops.iter().filter_map(|op| {
+            let message = format!("Its query runs again for each row, and {}.", repeated::obstacle(job, flow, op)?);
+            Some((op.component.clone(), Finding::Gap(Gap::new("shared-row-state", message))))
+        }));
     }
     for (name, finding) in findings {
         match (job.component_mut(&name), finding) {
@@ -35,7 +40,8 @@ fn segment(op: &Op, plan: &Plan) -> Option<usize> {
 fn shared_variables(job: &Job, flow: &Flow, plan: &Plan, findings: &mut Vec<(Name, Finding)>) {
     let effects_of = |op: &Op| {
         let mut effects = op.script().map(|script| Effects::reaching(&script.body, job)).unwrap_or_default();
-        if !matches!(op.kind, OpKind::Read(_) | OpKind::Write(_) | OpKind::WriteTable(_)) {
+        let reads_once = matches!(op.kind, OpKind::Read(_)) && op.inputs.is_empty();
+        if !reads_once && !matches!(op.kind, OpKind::Write(_) | OpKind::WriteTable(_)) {
             op.exprs().into_iter().for_each(|expr| effects.add_expr(expr));
         }
         effects

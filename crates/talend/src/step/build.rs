@@ -185,6 +185,28 @@ impl<'a> Step<'_, 'a> {
         output
     }
 
+    /// Runs the query that gives `found` once for each distinct value of the `variables`, in the rows of `input` where
+    /// `when` holds. Gives its rows, with the variables as their last columns.
+    pub fn repeated(
+        &mut self,
+        found: &Rows<'a>,
+        input: &Rows<'a>,
+        when: Expr,
+        variables: Vec<(Name, Expr)>,
+    ) -> Result<Rows<'a>> {
+        let query = self.queries.iter().find(|query| query.outputs[0].id == found.port.id).cloned();
+        let query = query.ok_or_else(|| crate::unsupported("reloading a lookup that is more than one query"))?;
+        let columns: Vec<Col> =
+            variables.iter().map(|(name, value)| self.job.ids.column_for(name.clone(), value)).collect();
+        let keys = self.port(format!("{} keys", found.port.name).into(), columns.clone());
+        let values = variables.into_iter().map(|(_, value)| value).collect();
+        let map = Map { script: Script::default(), outputs: vec![Output { when, values }], on_error: OnError::Fail };
+        self.emit(OpKind::Map(map), [input.port.clone()], [keys.clone()]);
+        let rows = self.following(found, &columns);
+        self.made.ops.push(Op { inputs: vec![keys], outputs: vec![rows.port.clone()], ..query });
+        Ok(rows)
+    }
+
     /// Rows that are written out in the job. Each lists its values in the order of `schema`.
     pub fn constant_rows(&mut self, schema: &[Column<'a>], rows: Vec<Vec<Expr>>, times: Expr) -> Result<Rows<'a>> {
         let mut members = Vec::new();

@@ -6,7 +6,7 @@ mod java;
 use std::collections::BTreeMap;
 
 use decant_ir::passes::plan::Plan;
-use decant_ir::{Expr, Flow, Gap, Name, Op, OpKind, Port, Review, Script, Status, Stmt};
+use decant_ir::{Expr, Flow, Gap, Name, Op, OpKind, Port, Review, Script, Source, Status, Stmt};
 use decant_java::JType;
 use decant_source::canvas::no_converter;
 
@@ -82,6 +82,8 @@ pub struct Step<'s, 'a> {
     /// Hand-written code, to be shown beside its translation.
     pub code: Option<&'a str>,
     iterations: Option<Vec<Stmt>>,
+    /// The queries whose rows nothing but this component reads.
+    queries: Vec<Op>,
 }
 
 impl<'s, 'a> Step<'s, 'a> {
@@ -101,6 +103,7 @@ impl<'s, 'a> Step<'s, 'a> {
             published: vec!["ERROR_MESSAGE"],
             code: None,
             iterations: None,
+            queries: Vec::new(),
         }
     }
 
@@ -137,6 +140,9 @@ impl<'s, 'a> Step<'s, 'a> {
         let Unit { rows, before, ops, after, titles, inexact, .. } = step.made;
         unit.rows.extend(rows);
         unit.before.push(before.into_iter().flatten().collect());
+        // A query that is now repeated for each row takes the place of the one that ran once.
+        let is_repeated = |query: &Op| ops.iter().any(|op| op.component == query.component);
+        unit.ops.retain(|op| !(matches!(op.kind, OpKind::Read(_)) && is_repeated(op)));
         unit.ops.extend(ops);
         unit.after.extend(after);
         unit.titles.extend(titles);
@@ -152,6 +158,13 @@ impl<'s, 'a> Step<'s, 'a> {
             self.inputs.push((link, rows));
         }
         self.inputs.sort_by_key(|(link, _)| link.merge_order);
+        let is_query = |op: &&Op| matches!(&op.kind, OpKind::Read(read) if matches!(read.source, Source::Query(_)));
+        let is_own = |op: &&Op| {
+            let (id, mut read) = (op.outputs[0].id, unit.ops.iter().flat_map(|other| &other.inputs));
+            let looks_up = |(link, rows): &(&Link<'_>, Rows<'_>)| link.kind == LinkKind::Lookup && rows.port.id == id;
+            self.inputs.iter().any(looks_up) && read.all(|port| port.id != id)
+        };
+        self.queries = unit.ops.iter().filter(is_query).filter(is_own).cloned().collect();
         // Java may name any earlier link of the flow. Here it can as long as the column still travels with the rows.
         let present =
             self.inputs.iter().find(|(link, _)| link.kind == LinkKind::Main).map(|(_, rows)| &rows.port.columns);

@@ -1,6 +1,6 @@
 //! The lookups of a tMap.
 
-use decant_ir::{Expr, Keep, Lookup, OpKind, Type};
+use decant_ir::{Col, Expr, Keep, Lookup, OpKind, Type};
 use decant_java::{JType, Place, Typed};
 
 use super::tables::Table;
@@ -28,6 +28,36 @@ fn bring_in<'a>(step: &mut Step<'_, 'a>, label: &'a str, taken: &[Member<'a>], f
     step.objects.push((label, taken.iter().map(value).collect()));
 }
 
+/// The rows of all reloads. The `keys` that are added match each main row to those of its own.
+fn reload<'a>(
+    step: &mut Step<'_, 'a>,
+    joined: &mut Joined<'a>,
+    table: &Table,
+    reference: &Rows<'a>,
+    keys: &mut Vec<(Expr, Expr)>,
+) -> Result<Rows<'a>> {
+    let (reached, mut added, mut variables) = (joined.missed.clone().negated(), Vec::new(), Vec::new());
+    for entry in &table.variables {
+        let name = step.expr(&table.name, &entry.name, JType::String)?;
+        let name = name.as_text().ok_or_else(|| unsupported("a computed name for a reloaded lookup's variable"))?;
+        let value = step.typed(&table.name, &entry.expression)?.expr;
+        let value = Expr::choose(reached.clone(), value.clone(), Expr::null(value.ty()));
+        let column = step.job.ids.column_for(format!("{} {name}", table.name), &value);
+        variables.push((name.into(), column.expr()));
+        added.push((column, value));
+    }
+    let values: Vec<Expr> = added.iter().map(|(column, _)| column.expr()).collect();
+    if !added.is_empty() {
+        joined.rows = step.extended(&joined.rows, Expr::bool(true), added);
+        let message = "Its lookup's query runs once for each distinct key, which is slow, on Delta above all. \
+                       Prefer to load the lookup once.";
+        step.flag("statement-per-row", message);
+    }
+    let rows = step.repeated(reference, &joined.rows, reached, variables)?;
+    keys.extend(values.into_iter().zip(rows.port.columns[reference.port.columns.len()..].iter().map(Col::expr)));
+    Ok(rows)
+}
+
 pub fn look_up<'a>(
     step: &mut Step<'_, 'a>,
     joined: &mut Joined<'a>,
@@ -35,9 +65,6 @@ pub fn look_up<'a>(
     label: &'a str,
     reference: &Rows<'a>,
 ) -> Result<()> {
-    if table.reloaded {
-        return Err(unsupported(format_args!("reloading the lookup `{label}` for each row")));
-    }
     let mut keys = Vec::new();
     for entry in table.entries.iter().filter(|entry| !entry.expression.is_empty()) {
         let Some(member) = reference.find(&entry.name) else { continue };
@@ -58,6 +85,9 @@ pub fn look_up<'a>(
     if table.on_disk && has_keys {
         step.flag("row-order", "With a lookup on disk, Talend gives the rows sorted by its key. Here they keep their order. Sort them if it matters.");
     }
+
+    let reloaded = table.reloaded.then(|| reload(step, joined, table, reference, &mut keys)).transpose()?;
+    let reference = reloaded.as_ref().unwrap_or(reference);
 
     let drop_at_once = table.inner_join && !joined.keep_missed;
     let taken = |member: &Member<'a>| Member {

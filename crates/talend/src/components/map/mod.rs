@@ -19,7 +19,7 @@ pub const CONVERTERS: &[Converter] = &[Converter {
     name: "tMap",
     role: Role::Rows,
     convert,
-    doc: "Filters, variables, any number of lookups in every match mode, and all kinds of output and reject. Not: lookups that are reloaded for each row.",
+    doc: "Filters, variables, any number of lookups in every match mode, and all kinds of output and reject. A lookup that is reloaded for each row must come straight from a query, on tables that the flow does not change.",
 }];
 
 fn convert<'a>(step: &mut Step<'_, 'a>) -> Result<()> {

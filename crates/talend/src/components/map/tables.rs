@@ -18,6 +18,8 @@ pub struct Table {
     pub filter: Option<String>,
     pub matching: String,
     pub reloaded: bool,
+    /// The job variables that are set before each reload.
+    pub variables: Vec<Entry>,
     pub inner_join: bool,
     pub on_disk: bool,
     pub reject: bool,
@@ -63,6 +65,7 @@ fn table(element: &Element<'_>) -> Table {
             .filter(|filter| !filter.is_empty() && is("activateExpressionFilter")),
         matching: get("matchingMode").to_owned(),
         reloaded: get("lookupMode").contains("RELOAD"),
+        variables: element.children.iter().filter(|child| child.name.starts_with("global")).map(entry).collect(),
         inner_join: is("innerJoin"),
         on_disk: is("persistent"),
         reject: is("reject"),
