@@ -60,12 +60,10 @@ def main(folder: Path) -> None:
     for count in (1000, 1_000_000):
         place = folder / f"rows{count}"
         convert(place, enrich("enrich"), upsert())
-        sales = "".join(
-            f"{n};{n % 997};2024-{n % 12 + 1:02}-{n % 28 + 1:02};item {n % 5003};{n % 811}.25\n" for n in range(count)
-        )
-        data = talend.write(
-            place / "in", {"sales.csv": sales, "shops.csv": "".join(f"{n};city {n}\n" for n in range(990))}
-        )
+        days = [f"2024-{n % 12 + 1:02}-{n % 28 + 1:02}" for n in range(84)]
+        sales = "".join(f"{n};{n % 997};{days[n % 84]};item {n % 5003};{n % 811}.25\n" for n in range(count))
+        shops = "".join(f"{n};city {n}\n" for n in range(990))
+        data = talend.write(place / "in", {"sales.csv": sales, "shops.csv": shops})
         for job in ("enrich", "upsert"):
             taken = seconds(BINARY, "run", place / "out", job, "--file", "/in", data)
             by_hand = seconds(os.environ["DECANT_PYTHON"], Path(__file__).with_name("by_hand.py"), job, data)

@@ -185,7 +185,7 @@ def test_converting_again_keeps_what_a_person_has_edited(tmp_path):
     again = Project(first.folder, talend.write(tmp_path / "2", changed))
     assert "kept src/etl/jobs/edited.py" in again.conversion.stdout
     found = contents(modules)
-    assert sorted(found) == ["__init__.py", "edited.py", "edited.py.new", "notes.txt", "untouched.py"]
+    assert sorted(found) == ["__init__.py", "edited.py", "edited.py.new", "notes.txt", "preflight.py", "untouched.py"]
     assert found["edited.py"] == b"# mine\n"
     assert b"changed" in found["edited.py.new"]
     assert b"changed" in found["untouched.py"]
