@@ -128,10 +128,12 @@ class DeltaWrite:
         rows, reasons = self._typed(rows)
         rows = rows.withColumn(REFUSAL, F.coalesce(*reasons, F.lit(None).cast("string")))
         accepted = F.col(REFUSAL).isNull()
-        if not (reasons or account or self.keys or self._unique_keys() or self.rules.generated):
+        # Otherwise MERGE alone finds out which rows are new.
+        must_know_new = account or self._unique_keys() or self.rules.generated
+        if not (reasons or self.keys or must_know_new):
             return Written(rows.withColumn("_new", F.lit(True)))
         rows = positioned(rows)
-        if self.keys:
+        if self.keys and must_know_new:
             rows = self._is_present(rows, self.keys).withColumn("_new", self._is_new(self.keys, accepted))
             rows = rows.withColumnRenamed("_matches", "_met")
         else:

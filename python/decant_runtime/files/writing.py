@@ -14,6 +14,7 @@ from pyspark.sql import functions as F
 from ..errors import JobError
 from ..job import Job
 from ..rows import in_order
+from ..types import ROW
 from . import charsets
 from .fields import Field
 from .layouts import Layout
@@ -68,9 +69,12 @@ def write_text(
 ) -> None:
     """Null is an empty field. The header is written only to a file that is empty."""
     target, folder, codec = job.platform.output_path(path or "null"), job.platform.scratch(), charsets.codec(encoding)
-    rows = in_order(rows)
-    job.platform.observe(component, rows.select(*(one.value.alias(one.heading) for one in fields)))
+    job.platform.observe(component, in_order(rows).select(*(one.value.alias(one.heading) for one in fields)))
     line = layout.line([F.coalesce(one.formatted(), F.lit("")) for one in fields], fields)
+    lines = rows.select(line)
+    if ROW in rows.columns:
+        # A sort over several partitions would compute the rows twice, once to sample them.
+        lines = rows.select(line.alias("line"), ROW).repartition(1).sortWithinPartitions(ROW).drop(ROW)
 
     def commit() -> None:
         parts = sorted(folder.glob("part-*"), key=lambda part: (int(part.name.split("-")[1]), part.name))
@@ -98,7 +102,7 @@ def write_text(
             raise JobError(component, f"the file {path} exists already")
         if target.is_dir() or not (create_folder or target.parent.is_dir()):
             raise JobError(component, f"{path} is a folder, or its folder does not exist")
-        rows.select(line).write.option("lineSep", row_separator or _NOTHING).text(str(folder))
+        lines.write.option("lineSep", row_separator or _NOTHING).text(str(folder))
         publish(job, commit)
 
 
