@@ -160,6 +160,14 @@ def values_are_stored_as_their_columns_hold_them(db, job):
 
 
 @case
+def a_table_is_made_anew_with_other_columns_whatever_their_names(db, job):
+    pages = [key("id:int"), "url:String(5)"]
+    again = db.create(job, "pages", pages, (1, "short"), (2, "too long"))
+    chain(db.create(job, "pages", PEOPLE, (7, "al", 0)), again, shown(db, job, "pages", "id:int, url"))
+    return {"pages": ["1|short"]}
+
+
+@case
 def a_reloaded_lookup_queries_with_the_values_of_each_row(db, job):
     text = q("SELECT id, name FROM ranked WHERE score >= ") + ' + globalMap.get("least") + ' + q(" ORDER BY score")
     found = db.node(job, "Input", "id:int, name", QUERY=text).named("found")

@@ -20,6 +20,7 @@ from pyspark.sql import types as T
 
 from ..errors import JobError
 from .sql_text import COLLATIONS, Expansion, has_subquery, split, table_name
+from .warehouse import table_properties
 
 _HEAD = re.compile(r"(INSERT INTO|UPDATE|DELETE FROM|(?:CREATE|DROP) TABLE(?: IF(?: NOT)? EXISTS)?) (\{[^{}]*\})")
 
@@ -136,7 +137,7 @@ class _Target:
 
     @cached_property
     def properties(self) -> dict[str, str]:
-        return {row[0]: row[1] for row in self.session.spark.sql(f"SHOW TBLPROPERTIES {self.table}").collect()}
+        return table_properties(self.session.spark, self.table)
 
     @cached_property
     def keys(self) -> list[list[str]]:

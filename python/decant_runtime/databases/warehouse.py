@@ -36,6 +36,11 @@ def _layout(definition: TableDefinition) -> str:
     )
 
 
+def table_properties(spark: SparkSession, table: str) -> dict[str, str]:
+    # SHOW TBLPROPERTIES hides a value that names a column such as `url` or `password`.
+    return dict(spark.sql(f"DESCRIBE DETAIL {table}").collect()[0]["properties"])
+
+
 def _properties(definition: TableDefinition) -> dict[str, str]:
     columns = {plain_name(column.name): column for column in definition.columns}
     return {
@@ -83,25 +88,24 @@ class Warehouse:
         listed = (
             f"'decant.{name}' = {json.dumps(value)}".replace("$", r"\u0024") for name, value in properties.items()
         )
-        self.spark.sql(f"CREATE OR REPLACE TABLE {table} ({layout}) USING DELTA TBLPROPERTIES ({', '.join(listed)})")
+        # On a table that goes by its path, CREATE OR REPLACE refuses other columns.
+        verb = "REPLACE" if self.exists(table) else "CREATE"
+        self.spark.sql(f"{verb} TABLE {table} ({layout}) USING DELTA TBLPROPERTIES ({', '.join(listed)})")
 
     def add_columns(self, table: str, columns: Sequence[TableColumn]) -> None:
         layout = _layout(TableDefinition([TableColumn(column.name, column.type) for column in columns]))
         self.spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({layout})")
 
-    def _properties(self, table: str) -> dict[str, str]:
-        return {row["key"]: row["value"] for row in self.spark.sql(f"SHOW TBLPROPERTIES {table}").collect()}
-
     def holds(self, table: str, definition: TableDefinition) -> bool:
         """Whether the table is still as `create` would make it, so that replacing it is just an overwrite."""
         return (
             self.exists(table)
-            and self._properties(table).get("decant.layout") == _fingerprint(definition)
+            and table_properties(self.spark, table).get("decant.layout") == _fingerprint(definition)
             and self.spark.table(table).columns == [plain_name(column.name) for column in definition.columns]
         )
 
     def rules(self, table: str) -> Rules:
-        found = self._properties(table)
+        found = table_properties(self.spark, table)
 
         def names(text: str) -> list[str]:
             return [plain_name(name).lower() for name in text.split(",") if name]
