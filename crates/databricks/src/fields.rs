@@ -58,6 +58,7 @@ pub fn field(speller: &Speller<'_>, field: &Field, name: &str) -> Py {
         [Py::text(name)].into_iter().chain((ty != Type::Text).then(|| Py::text(&type_name(ty)))).collect();
     let mut options = Options::after(speller, positional)
         .word("title", &field.name, name)
+        .with("likely", field.likely.map(|likely| Py::text(&type_name(likely))))
         .flag("trim", field.trim)
         .flag("required", field.required)
         .flag("empty_is_null", ty == Type::Text && field.empty.as_ref().is_some_and(Expr::is_null_constant))

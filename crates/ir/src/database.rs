@@ -220,7 +220,17 @@ pub struct Dimension {
     pub previous: Vec<(usize, usize)>,
 }
 
+impl Sql {
+    pub fn exprs(&self) -> Vec<&Expr> {
+        vec![&self.text]
+    }
+}
+
 impl TableWrite {
+    pub fn exprs(&self) -> Vec<&Expr> {
+        vec![&self.schema, &self.table]
+    }
+
     pub fn columns_read(&self) -> Vec<&Col> {
         let changed_at = if let WriteMode::Dimension(dimension) = &self.mode { &dimension.changed_at } else { &None };
         self.columns.iter().filter_map(|column| column.source.as_ref()).chain(changed_at).collect()

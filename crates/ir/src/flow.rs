@@ -3,7 +3,7 @@
 //! Every port has an order of rows, which is the order of the source tool. A writer pays for it only where
 //! [`crate::passes::plan`] finds that something observes it.
 
-use crate::{Col, Content, Expr, Field, File, Layout, Name, Script, Sql, Stmt, TableWrite, TextSource};
+use crate::{Col, Expr, Log, Name, Read, Script, Stmt, TableWrite, Write};
 
 /// Operators in the order in which the source tool reaches them, so each comes after its inputs.
 #[derive(Clone, Debug, Default)]
@@ -71,9 +71,11 @@ pub enum OpKind {
     Log(Log),
     /// Runs a script, with its effects, for one row after the other.
     Each(Script),
-    /// Adds the rows to a [`Source::Store`], under the columns' names.
+    /// Adds the rows to a [`crate::Source::Store`], under the columns' names.
     Store {
         name: Name,
+        /// Whether the rows that it holds already go.
+        replace: bool,
     },
     /// Sets a job variable to the number of rows in all inputs.
     Count {
@@ -83,33 +85,6 @@ pub enum OpKind {
     End,
     /// Stands for a component that was not converted.
     Placeholder,
-}
-
-/// A query may have an input. It then runs once for each distinct row of that, with each column set as the job
-/// variable of its name, and its rows carry those columns too.
-#[derive(Clone, Debug)]
-pub struct Read {
-    pub source: Source,
-    pub fields: Vec<Field>,
-    pub on_error: OnError,
-}
-
-#[derive(Clone, Debug)]
-pub enum Source {
-    Text(TextSource),
-    /// One row for each node that `rows` selects. Both it and the `fields` are JSONPath.
-    Json {
-        file: File,
-        rows: Expr,
-        fields: Vec<Expr>,
-        missing_ok: bool,
-    },
-    /// Fields bind by position. On an open port they bind by name, and only say which columns the job uses.
-    Query(Sql),
-    /// Rows that earlier flows of this run have kept. Fields bind by name.
-    Store {
-        name: Name,
-    },
 }
 
 /// What a row that fails does.
@@ -231,43 +206,6 @@ pub enum Reduction {
     },
 }
 
-#[derive(Clone, Debug)]
-pub struct Write {
-    pub file: File,
-    pub layout: Layout,
-    pub fields: Vec<Field>,
-    pub row_separator: Expr,
-    /// Written only to a file that is empty.
-    pub header: bool,
-    pub existing: Existing,
-    pub create_folder: bool,
-    pub delete_if_empty: bool,
-}
-
-/// What becomes of a file that is there already.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Existing {
-    Replace,
-    Append,
-    Fail,
-}
-
-#[derive(Clone, Debug)]
-pub struct Log {
-    pub fields: Vec<Field>,
-    pub style: LogStyle,
-}
-
-#[derive(Clone, Debug)]
-pub enum LogStyle {
-    /// A line for each row, as it passes.
-    Lines { separator: Expr, prefix: Name, header: bool, show_names: bool },
-    /// One table, after the last row.
-    Table { title: Name },
-    /// A table of names and values for each row, as it passes.
-    Cards { title: Name },
-}
-
 impl Op {
     pub fn script(&self) -> Option<&Script> {
         match &self.kind {
@@ -286,13 +224,7 @@ impl Op {
         let state = self.script().into_iter().flat_map(|script| &script.state).map(|(_, first)| first);
         let mut all: Vec<&Expr> = state.collect();
         match &self.kind {
-            OpKind::Read(read) => match &read.source {
-                Source::Text(TextSource { content: Content::File(file), .. }) | Source::Json { file, .. } => {
-                    all.push(&file.path);
-                }
-                Source::Query(sql) => all.push(&sql.text),
-                Source::Text(_) | Source::Store { .. } => {}
-            },
+            OpKind::Read(read) => all.extend(read.exprs()),
             OpKind::Values { rows, times } => all.extend(rows.iter().flatten().chain([times])),
             OpKind::Map(map) => {
                 all.extend(map.outputs.iter().flat_map(|out| [&out.when].into_iter().chain(&out.values)))
@@ -305,8 +237,8 @@ impl Op {
             OpKind::Deduplicate { keys, .. } => all.extend(keys),
             OpKind::Explode { list, .. } => all.push(list),
             OpKind::Union { sources, .. } => all.extend(sources.iter().flatten()),
-            OpKind::Write(write) => all.push(&write.file.path),
-            OpKind::WriteTable(write) => all.extend([&write.schema, &write.table]),
+            OpKind::Write(write) => all.extend(write.exprs()),
+            OpKind::WriteTable(write) => all.extend(write.exprs()),
             OpKind::RangeLookup(_)
             | OpKind::Number(_)
             | OpKind::Log(_)

@@ -41,6 +41,8 @@ pub struct Parameter {
     pub name: Name,
     pub ty: Type,
     pub description: Option<String>,
+    /// Whether it keeps its own value, whatever the job that calls this one has under its name.
+    pub private: bool,
 }
 
 /// A named set of values for the parameters.

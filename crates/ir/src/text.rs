@@ -1,6 +1,6 @@
 //! Rows as text: files, their layouts, and the form of each field.
 
-use crate::{Col, Expr, Name};
+use crate::{Col, Expr, Name, Type};
 
 #[derive(Clone, Debug)]
 pub struct File {
@@ -70,6 +70,8 @@ pub struct Field {
     /// The thousands and the decimal separator. Either may be empty.
     pub separators: Option<(Expr, Expr)>,
     pub width: Option<Width>,
+    /// What later steps take a text or a column of unknown type for, so that a trial can give them that.
+    pub likely: Option<Type>,
 }
 
 impl Field {
@@ -85,6 +87,7 @@ impl Field {
             scale: None,
             separators: None,
             width: None,
+            likely: None,
         }
     }
 }

@@ -105,8 +105,7 @@ impl Verifier<'_> {
 
         let rejects = |on_error: &OnError| usize::from(matches!(on_error, OnError::Reject(_)));
         let (inputs, outputs) = match &op.kind {
-            OpKind::Read(crate::Read { source: crate::Source::Query(_), .. }) => (op.inputs.len().min(1), 1),
-            OpKind::Read(read) => (0, 1 + rejects(&read.on_error)),
+            OpKind::Read(read) => (op.inputs.len().min(1), 1 + rejects(&read.on_error)),
             OpKind::Values { .. } => (0, 1),
             OpKind::Map(map) => (1, map.outputs.len() + rejects(&map.on_error)),
             OpKind::Lookup(_) | OpKind::RangeLookup(_) => (2, 1),

@@ -88,6 +88,7 @@ pub fn read(root: &Element<'_>, project: &Project<'_>, item: &Item<'_>, redactor
         }
     };
     let parameter = |(element, ty): (&&Element<'_>, &JType)| Parameter {
+        private: false,
         name: element.get("name").into(),
         ty: ty.ir(),
         description: Some(redactor.redact(element.get("comment").trim())).filter(|comment| !comment.is_empty()),

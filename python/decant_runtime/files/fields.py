@@ -30,6 +30,8 @@ class Field:
     type: str = "string"
     # What a header calls it, if not by its name.
     title: str | None = None
+    # The type that later steps take it for, if that is not its own. Only a trial uses it, to make up values.
+    likely: str | None = None
     trim: bool = False
     # An empty field is a bad row if `required`, and null if `empty_is_null`. Else it is `default`, or empty text.
     required: bool = False

@@ -70,7 +70,7 @@ impl<'a> FlowWriter<'_, 'a> {
             OpKind::Write(write) => code.line(self.write_file(op, write)),
             OpKind::WriteTable(write) => self.write_table(op, write, code),
             OpKind::Log(log) => code.line(self.log(op, log, later)),
-            OpKind::Store { name } => {
+            OpKind::Store { name, .. } => {
                 code.line(Py::call("store", [Py::atom("job"), Py::text(name), frame.as_stored(port)]))
             }
             OpKind::Each(script) => self.each(op, script, phase.map(|_| later), code),

@@ -167,7 +167,7 @@ pub fn gather_iteration(step: &mut Step<'_, '_>, link: usize) -> Result<Vec<Stmt
         (step.port("iteration".into(), columns), store_name(&step.job.graph.links[link], &step.job.graph));
     let op = |kind, inputs, outputs| Op { component: step.node.name.clone(), kind, inputs, outputs };
     let values = op(OpKind::Values { rows: vec![row], times: Expr::int(1) }, Vec::new(), vec![port.clone()]);
-    Ok(vec![Stmt::Flow(Flow { ops: vec![values, op(OpKind::Store { name }, vec![port], Vec::new())] })])
+    Ok(vec![Stmt::Flow(Flow { ops: vec![values, op(OpKind::Store { name, replace: false }, vec![port], Vec::new())] })])
 }
 
 fn iterate_to_flow(step: &mut Step<'_, '_>) -> Result<()> {

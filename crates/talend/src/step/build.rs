@@ -245,7 +245,7 @@ impl<'a> Step<'_, 'a> {
         } else {
             self.select(rows, Expr::bool(true), rows.values())
         };
-        self.emit(OpKind::Store { name }, [exact.unwrap_or_else(|_| rows.clone()).port], []);
+        self.emit(OpKind::Store { name, replace: false }, [exact.unwrap_or_else(|_| rows.clone()).port], []);
     }
 
     pub fn read_store(&mut self, name: Name, schema: &[Column<'a>], called: &str) -> Rows<'a> {

@@ -1,0 +1,1 @@
+//! A compiler from JavaScript to the IR.
