@@ -57,24 +57,32 @@ class Local(LocalDatabases):
     def started(self, job: Job[Any]) -> None:
         self.job = job
 
-    def _expanded(self, written: str) -> str:
+    def reaches(self, what: str) -> bool:
+        if not self.live:
+            raise NotImplementedError(f"{what} happens only with --live")
+        return True
+
+    def _expanded(self, written: str, job: Job[Any] | None) -> str:
         """With the variables that it names, as `${name}` or as `context.name`, at their present values."""
 
         def value(found: re.Match[str]) -> str:
             name = found[1] or found[2]
-            if self.job is None or not self.job.context.kind(name):
-                return self.job.pid if self.job and name == "pid" else found[0]
-            return str(self.job.context.value(name))
+            if job is None or not job.context.kind(name):
+                return job.pid if job and name == "pid" else found[0]
+            value = job.context.value(name)
+            return found[0] if value is None else str(value)
 
         if re.fullmatch(r'(?:\s*(?:"[^"]*"|context\.\w+|pid)\s*\+?)+', written):
             written = "".join(
                 text or f"${{{name}}}" for text, name in re.findall(r'"([^"]*)"|(?:context\.)?(\w+)', written)
             )
-        return normal_path(re.sub(r"\$\{(.*?)\}|\bcontext\.(\w+)", value, written))
+        written = re.sub(r"\$\{(.*?)\}|\bcontext\.(\w+)", value, written)
+        return normal_path((job and job.expand(written)) or written)
 
     def path(self, written: str) -> Path:
         path = normal_path(written)
-        bound = [(self._expanded(start).rstrip("/"), local) for start, local in self.bindings]
+        jobs = self.running or [self.job]
+        bound = [(self._expanded(start, job).rstrip("/"), local) for start, local in self.bindings for job in jobs]
         matching = [(start, local) for start, local in bound if f"{path}/".lower().startswith(f"{start}/".lower())]
         if matching:
             start, local = max(matching, key=lambda binding: len(binding[0]))
@@ -86,7 +94,7 @@ class Local(LocalDatabases):
     def near_miss(self) -> str | None:
         """A binding that matched nothing, while the job used another path to a file of that name."""
         for written in (written for written, local in self.bindings if local not in self.matched):
-            name = self._expanded(written).rpartition("/")[2]
+            name = self._expanded(written, self.job).rpartition("/")[2]
             if used := sorted(path for path in self.unbound if path.endswith(f"/{name}")):
                 return f"--file {written} matches no path of the job, which used {used[0]}"
         return None

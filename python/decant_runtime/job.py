@@ -2,17 +2,17 @@
 
 import functools
 import importlib
+import re
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from . import values as V
 from .databases.model import Connection, plain_name
@@ -91,7 +91,10 @@ class Job(Generic[P]):
     def __init__(
         self, definition: Definition[P], platform: Platform, environment: str | None, parent: "Job[Any] | None" = None
     ) -> None:
-        self.definition, self.platform = definition, platform
+        self.definition, self.platform, self.parent = definition, platform, parent
+        # The parameters that it was started with, and whether it counts as a part of the job that calls it.
+        self.given: Mapping[str, str] = {}
+        self.is_part = False
         environments = definition.environments
         self.environment = (
             environment if environment and environment in environments else next(iter(environments), "Default")
@@ -102,8 +105,8 @@ class Job(Generic[P]):
         self.root_pid: str = parent.root_pid if parent else self.pid
         self.started_at = time.time_ns() // 1_000_000
         self.variables: dict[str | None, Any] = {}
-        # Rows that are kept for later tasks: for each name, the folders that hold them.
-        self.stores: dict[str, list[Path]] = {}
+        # Rows that are kept for later tasks: for each name the parts, each of which is in order.
+        self.stores: dict[str, list[DataFrame]] = {}
         # While a flow defers them: what publishes each of its files, and what takes each turn at its rows.
         self.commits: list[Callable[[], None]] | None = None
         self.turns: list[Any] | None = None
@@ -121,9 +124,11 @@ class Job(Generic[P]):
         return self.platform.spark
 
     def run(self) -> None:
+        self.platform.running.append(self)
         try:
             self.definition.run(self)
         finally:
+            self.platform.running.pop()
             self.disconnect()
 
     def disconnect(self) -> None:
@@ -131,6 +136,7 @@ class Job(Generic[P]):
             self.connections.popitem()[1].close()
 
     def take(self, parameters: Mapping[str, str]) -> None:
+        self.given = parameters
         for name, text in parameters.items():
             if name == "pid" and not self.context.kind(name):
                 self.pid = self.father_pid = self.root_pid = text
@@ -152,6 +158,37 @@ class Job(Generic[P]):
 
     def put(self, key: str | None, value: Any) -> None:
         self.variables[key] = value
+
+    def variable(self, name: str) -> str:
+        """The text of a parameter. One that is not set stays as it is written."""
+        text = self.context.variable(name)
+        return f"${{{name}}}" if text is None else text
+
+    def expand(self, text: str | None) -> str | None:
+        """Fills in each `${name}` and `%%name%%` that is set, also within the values."""
+
+        def filled(text: str, within: tuple[str, ...]) -> str:
+            def value(found: re.Match[str]) -> str:
+                name = found[1] or found[2]
+                known = None if name in within else self.context.variable(name)
+                return found[0] if known is None else filled(known, (*within, name))
+
+            return re.sub(r"\$\{(.+?)\}|%%(.+?)%%", value, text)
+
+        return text and filled(text, ())
+
+    def set_variable(self, name: str | None, text: str | None, callers: int = 0) -> None:
+        """Sets a parameter here and in so many of the calling jobs, or with -1 in all. None unsets it."""
+        if not name:
+            raise JobError("variable", "it has no name")
+        job = self
+        job.context.load(name, text)
+        while (callers or job.is_part) and job.parent:
+            callers -= not job.is_part
+            job = job.parent
+            job.context.load(name, text)
+        if callers > 0 and not self.platform.is_trial:
+            raise JobError(name, "there is no calling job to set this variable in")
 
     def secret(self, name: str) -> str:
         return self.platform.secret(name)
@@ -231,18 +268,44 @@ class Job(Generic[P]):
         ignore_failure: bool = False,
     ) -> int:
         """Runs another job and gives its exit code. With `inherit`, it first takes this job's parameters."""
-        definition = self.definition.called(module)
-        child = Job(definition, self.platform, environment, self)
+        child = Job(self.definition.called(module), self.platform, environment, self)
         if inherit:
             child.context.inherit(self.context)
         for name, value in (parameters or {}).items():
             child.context.give(name, value)
+        return self._await(component, child, ignore_failure)
+
+    def call_sharing(
+        self,
+        component: str,
+        module: str,
+        parameters: Mapping[str, str | None] | None = None,
+        *,
+        own: Collection[str] = (),
+        forward: bool = False,
+        as_part: bool = False,
+        ignore_failure: bool = False,
+    ) -> int:
+        """Runs another job, which starts with this one's variables and shares its stored rows.
+
+        It keeps its defaults for the names in `own`, unless `forward` passes on what this job was given for them.
+        """
+        child = Job(self.definition.called(module), self.platform, self.environment, self)
+        child.stores, child.is_part = self.stores, as_part
+        child.context.share(self.context, own)
+        given = {name: text for name, text in self.given.items() if forward and name in own}
+        child.given = given | {name: text or given.get(name, "") for name, text in (parameters or {}).items()}
+        for name, text in child.given.items():
+            child.context.offer(name, text)
+        return self._await(component, child, ignore_failure)
+
+    def _await(self, component: str, child: "Job[Any]", ignore_failure: bool) -> int:
         if not self.platform.is_trial:
             child.run()
         if child.failure and not isinstance(child.failure, JobError):
             raise child.failure
         if child.failure and not ignore_failure:
-            raise JobError(component, f"{definition.name} failed: {child.failure}")
+            raise JobError(component, f"{child.definition.name} failed: {child.failure}")
         return child.exit_code
 
 

@@ -1,6 +1,6 @@
 """A job's parameters, and the environments that give them values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -18,8 +18,8 @@ class Secret:
     name: str
 
 
-# The text of a value, which may be made of secrets and plain parts.
-Setting = str | Secret | tuple[str | Secret, ...]
+# The text of a value, which may be made of secrets and plain parts. None is a variable that is not set.
+Setting = str | Secret | tuple[str | Secret, ...] | None
 Environments = Mapping[str, Mapping[str, Setting]]
 
 _DATE_MASK = "yyyy-MM-dd HH:mm:ss"
@@ -33,10 +33,13 @@ _PARSERS: dict[type, Callable[[str], Any]] = {
 
 
 class Parameter(Generic[T]):
-    """One typed parameter of a job. `name` is the one that callers and widgets use."""
+    """One typed parameter of a job. `name` is the one that callers and widgets use.
 
-    def __init__(self, name: str, kind: type[T]) -> None:
-        self.name, self.kind = name, kind
+    A `private` one keeps its own value, whatever the job that calls this one has under its name.
+    """
+
+    def __init__(self, name: str, kind: type[T], *, private: bool = False) -> None:
+        self.name, self.kind, self.private = name, kind, private
 
     def __get__(self, context: "Parameters", _owner: type) -> T | None:
         return context.value(self.name)  # type: ignore[no-any-return]
@@ -50,7 +53,7 @@ class Parameters:
 
     def __init__(self, settings: Mapping[str, Setting], secret: Callable[[str], str]) -> None:
         self._kinds = self.kinds()
-        self._settings: dict[str, Setting | None] = {**dict.fromkeys(self._kinds, ""), **settings}
+        self._settings: dict[str, Setting] = {**dict.fromkeys(self._kinds, ""), **settings}
         self._values: dict[str, Any] = {}
         self._secret = secret
 
@@ -86,6 +89,10 @@ class Parameters:
             self._values[name] = self._parsed(name, self.text(name), None)
         return self._values[name]
 
+    def variable(self, name: str) -> str | None:
+        """The present value as text, also of a name that the job does not declare."""
+        return V.to_text(self._values[name]) if name in self._values else self.text(name)
+
     def assign(self, name: str, value: Any) -> None:
         self._values[name] = value
 
@@ -118,6 +125,18 @@ class Parameters:
 
     def hold(self, settings: dict[str, Any], values: dict[str, Any]) -> None:
         self._settings, self._values = settings, values
+
+    def share(self, parent: "Parameters", own: Collection[str]) -> None:
+        """Takes all that is set in `parent` but the names in `own`. An empty value leaves a default in place."""
+        private = {one.name for one in vars(type(self)).values() if isinstance(one, Parameter) and one.private}
+        for name in (parent._settings.keys() | parent._values.keys()).difference(private, own):
+            self.offer(name, parent.variable(name) if name in parent._values else parent._settings[name])
+
+    def offer(self, name: str, setting: Setting) -> None:
+        """Sets a variable, unless that would replace a value with nothing."""
+        if setting or self._settings.get(name) is None:
+            self._settings[name] = setting
+            self._values.pop(name, None)
 
     def inherit(self, parent: "Parameters") -> None:
         for name, setting in parent._settings.items():

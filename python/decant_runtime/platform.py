@@ -2,12 +2,14 @@
 
 import logging
 import posixpath
+import re
 import shutil
 import sys
 import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -24,8 +26,11 @@ log = logging.getLogger("job")
 
 
 def normal_path(path: str) -> str:
-    """With forward slashes, and without `.` and `..`."""
-    return posixpath.normpath(path.replace("\\", "/"))
+    """With forward slashes, and without `.` and `..`. A `file:` URL gives its path."""
+    path = path.replace("\\", "/")
+    if url := re.match(r"(?i)file:/+(\w:)?", path):
+        path = (url[1] or "/") + unquote(path[url.end() :])
+    return posixpath.normpath(path)
 
 
 class Platform:
@@ -35,6 +40,8 @@ class Platform:
         """`files` is the folder under which the paths of the old machines lie."""
         self.spark, self.files, self.secret = spark, files, secret
         self.environment: str | None = None
+        # The job that the run is for, then each that is being called.
+        self.running: list[Job[Any]] = []
         self.sequences: dict[str, int] = {}
         self._scratch = files / "scratch" / uuid.uuid4().hex
         self.warehouse = Warehouse(spark)
@@ -73,6 +80,10 @@ class Platform:
 
     def started(self, job: "Job[Any]") -> None:
         """Sees the job that the run is for."""
+
+    def reaches(self, what: str) -> bool:
+        """Whether to really send a request or a mail, or to run a command. If not, a result is made up."""
+        return True
 
     def stand_in(
         self, job: "Job[Any]", database: Database, name: str, schema: str, login: Callable[[], Login]

@@ -266,14 +266,14 @@ impl<'a> JobWriter<'a> {
             for parameter in &self.job.parameters {
                 parameter.description.iter().for_each(|description| code.quote(description));
                 let class = Py::atom(python_class(parameter.ty).unwrap_or("object"));
-                code.assign(
-                    &self.attributes[&parameter.name],
-                    &Py::call("Parameter", [Py::text(&parameter.name), class]),
-                );
+                let private = parameter.private.then(|| Py::keyword("private", Py::bool(true)));
+                let arguments = [Py::text(&parameter.name), class].into_iter().chain(private);
+                code.assign(&self.attributes[&parameter.name], &Py::call("Parameter", arguments));
             }
         });
         let part = |part: &Expr| match part.node() {
             Node::Variable(Variable::Secret(name)) => Py::call("Secret", [Py::text(name)]),
+            _ if part.is_null_constant() => Py::none(),
             _ => Py::text(part.as_text().unwrap_or_default()),
         };
         let setting = |value: &Expr| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use decant_ir::{Action, ActionKind, Call, Col, Expr, FailureKind, Stmt, Stream, Type};
+use decant_ir::{Action, ActionKind, Call, Col, Expr, FailureKind, Sharing, Stmt, Stream, Type};
 
 use crate::flow;
 use crate::job::JobWriter;
@@ -171,6 +171,7 @@ impl<'a> Body<'a> {
             ActionKind::FileProperty => ("file_property", 2),
             ActionKind::TouchFile => ("touch_file", 1),
             ActionKind::LoadParameter => ("job.load_parameter", 2),
+            ActionKind::SetVariable => ("job.set_variable", 2),
             ActionKind::ClearStore => ("job.clear_store", 1),
             ActionKind::ResetSequence => ("job.reset_sequence", 2),
             ActionKind::Log => ("job.log", 1),
@@ -189,8 +190,14 @@ impl<'a> Body<'a> {
             arguments.push(Py::dict(call.arguments.iter().map(|(name, value)| (name, self.speller.any_value(value)))));
         }
         arguments.extend(call.environment.iter().map(|name| Py::keyword("environment", Py::text(name))));
-        let flags = [("inherit", call.inherit), ("ignore_failure", !call.fail_with_child)];
+        let mut flags = vec![("inherit", call.inherit)];
+        if let Some(Sharing { own, forward, as_part, .. }) = &call.sharing {
+            arguments
+                .extend((!own.is_empty()).then(|| Py::keyword("own", Py::list(own.iter().map(|name| Py::text(name))))));
+            flags.extend([("forward", *forward), ("as_part", *as_part)]);
+        }
+        flags.push(("ignore_failure", !call.fail_with_child));
         arguments.extend(flags.into_iter().filter(|(_, on)| *on).map(|(name, _)| Py::keyword(name, Py::bool(true))));
-        Py::call("job.call", arguments)
+        Py::call(if call.sharing.is_some() { "job.call_sharing" } else { "job.call" }, arguments)
     }
 }

@@ -80,7 +80,7 @@ impl Effects {
         match stmt {
             Stmt::SetParameter(name, _) => self.writes.push(Place::Parameter(Some(name.clone()))),
             Stmt::SetGlobal { key, .. } => self.writes.push(Place::Global(constant_name(key))),
-            Stmt::Action(action) if action.kind == ActionKind::LoadParameter => {
+            Stmt::Action(action) if matches!(action.kind, ActionKind::LoadParameter | ActionKind::SetVariable) => {
                 self.writes.push(Place::Parameter(constant_name(&action.arguments[0].1)));
             }
             Stmt::Action(action) if action.kind == ActionKind::ResetSequence => {

@@ -49,7 +49,7 @@ pub struct Parameter {
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub name: Name,
-    /// One for each parameter: text that holds nothing but constants and secrets.
+    /// One for each parameter: text that holds nothing but constants and secrets. Null leaves it unset.
     pub values: Vec<Expr>,
 }
 

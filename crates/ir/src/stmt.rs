@@ -81,10 +81,25 @@ pub struct Call {
     pub environment: Option<Name>,
     /// Whether the child first takes the caller's parameters that it also declares.
     pub inherit: bool,
+    pub sharing: Option<Sharing>,
     pub arguments: Vec<(Name, Expr)>,
     pub fail_with_child: bool,
     /// Receives the child's exit code.
     pub result: Option<Col>,
+}
+
+/// The child starts with every parameter that is set in the caller, declared or not, and shares its stores.
+/// An empty value, inherited or given as an argument, leaves the child's default in place.
+#[derive(Clone, Debug, Default)]
+pub struct Sharing {
+    /// The parameters that the child does not inherit.
+    pub own: Vec<Name>,
+    /// Whether it takes for those what the caller was started with.
+    pub forward: bool,
+    /// Whether it counts as its caller where [`ActionKind::SetVariable`] counts jobs.
+    pub as_part: bool,
+    /// Whether it, or a job that it calls, fills a store.
+    pub fills_stores: bool,
 }
 
 /// An effect on the world outside the rows.
@@ -112,6 +127,8 @@ pub enum ActionKind {
     TouchFile,
     /// Sets a parameter from text. A value that does not fit its type is logged and ignored.
     LoadParameter,
+    /// Sets a text parameter, declared or not, here and in so many of the calling jobs: all of them for -1.
+    SetVariable,
     /// Empties a [`crate::Source::Store`].
     ClearStore,
     /// Makes a sequence go on from a value, or start anew when there is none.
@@ -133,6 +150,7 @@ impl ActionKind {
             ActionKind::FileProperty => &["path", "property"],
             ActionKind::TouchFile => &["path", "make_folders"],
             ActionKind::LoadParameter => &["name", "text"],
+            ActionKind::SetVariable => &["name", "text", "callers"],
             ActionKind::ClearStore => &["name"],
             ActionKind::ResetSequence => &["name", "value"],
             ActionKind::Log => &["message"],

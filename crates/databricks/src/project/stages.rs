@@ -71,11 +71,12 @@ fn holds_state(stmt: &Stmt) -> bool {
         Stmt::Action(action) => match action.kind {
             ClearStore => true,
             ListFiles | FileExists | DeleteFile | SameFiles | FileProperty | TouchFile => false,
-            LoadParameter | ResetSequence | Log | Sleep => false,
+            LoadParameter | SetVariable | ResetSequence | Log | Sleep => false,
         },
         Stmt::Assign(..) | Stmt::SetParameter(..) | Stmt::SetGlobal { .. } | Stmt::Evaluate(_) => false,
         Stmt::If { .. } | Stmt::While { .. } | Stmt::ForEach { .. } | Stmt::Break | Stmt::Continue => false,
-        Stmt::Return(_) | Stmt::Print { .. } | Stmt::Fail(_) | Stmt::Run(_) | Stmt::Call(_) => false,
+        Stmt::Return(_) | Stmt::Print { .. } | Stmt::Fail(_) | Stmt::Run(_) => false,
+        Stmt::Call(call) => call.sharing.as_ref().is_some_and(|sharing| sharing.fills_stores),
         Stmt::Database(_) | Stmt::Origin(_) | Stmt::Placeholder(_) => false,
     }
 }

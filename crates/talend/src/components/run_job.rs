@@ -53,6 +53,7 @@ fn convert(step: &mut Step<'_, '_>) -> Result<()> {
         job: child.id.clone(),
         environment: step.settings.get("PROCESS:PROCESS_TYPE_CONTEXT").map(Into::into),
         inherit: step.settings.is_on("TRANSMIT_WHOLE_CONTEXT"),
+        sharing: None,
         arguments: Vec::new(),
         fail_with_child: step.settings.is_on_by_default("DIE_ON_CHILD_ERROR"),
         result: published.is_some().then_some(code),
