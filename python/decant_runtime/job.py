@@ -160,9 +160,8 @@ class Job(Generic[P]):
         self.variables[key] = value
 
     def variable(self, name: str) -> str:
-        """The text of a parameter. One that is not set stays as it is written."""
-        text = self.context.variable(name)
-        return f"${{{name}}}" if text is None else text
+        """The text of a parameter, with those that it names filled in. One that is not set stays as it is written."""
+        return self.expand(f"${{{name}}}") or ""
 
     def expand(self, text: str | None) -> str | None:
         """Fills in each `${name}` and `%%name%%` that is set, also within the values."""
@@ -212,6 +211,16 @@ class Job(Generic[P]):
     def clear_store(self, name: str) -> None:
         self.stores.pop(name, None)
 
+    def copy_store(self, name: str, to: str, *, row: int | None = None) -> None:
+        """Puts the rows of one store, or only the one at this position from 1, in place of those of another."""
+        parts = self.stores.get(name, [])
+        if row is not None:
+            position = row - 1
+            while len(parts) > 1 and position >= (size := parts[0].count()):
+                parts, position = parts[1:], position - size
+            parts = [part.offset(position).limit(1) for part in parts[:1]]
+        self.stores[to] = list(parts)
+
     def print(self, text: str | None, end: str = "\n") -> None:
         """Writes to the job's console output."""
         self.platform.print(f"{text}{end}")
@@ -256,6 +265,25 @@ class Job(Generic[P]):
             if on_failure:
                 with self.step():
                     on_failure(self, failure)
+
+    def conclude(self, name: str, succeeded: bool | None, errors: int | None = 0) -> None:
+        """Records how a part has ended, in the variable `name` and as the latest outcome."""
+        self.variables |= {name: bool(succeeded), "result": bool(succeeded), "errors": errors}
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        """Concludes whether what is inside succeeds, and goes on either way. An abort or a fault is not caught."""
+        self.variables.pop(name, None)
+        try:
+            with self.action():
+                yield
+        except Abort:
+            raise
+        except JobError as error:
+            log.error("%s: %s", self.definition.name, error)
+            self.conclude(name, False, 1)
+        if name not in self.variables:
+            self.conclude(name, True)
 
     def call(
         self,

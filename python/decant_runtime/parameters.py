@@ -93,6 +93,10 @@ class Parameters:
         """The present value as text, also of a name that the job does not declare."""
         return V.to_text(self._values[name]) if name in self._values else self.text(name)
 
+    def plain(self) -> dict[str, str]:
+        """The variables that are set and hold no secret."""
+        return {name: self.variable(name) or "" for name, setting in self._settings.items() if isinstance(setting, str)}
+
     def assign(self, name: str, value: Any) -> None:
         self._values[name] = value
 

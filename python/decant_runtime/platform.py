@@ -77,13 +77,15 @@ class Platform:
     # A local run or a trial run overrides the rest.
 
     is_trial = False
+    stubbed = 0
 
     def started(self, job: "Job[Any]") -> None:
         """Sees the job that the run is for."""
 
     def reaches(self, what: str) -> bool:
         """Whether to really send a request or a mail, or to run a command. If not, a result is made up."""
-        return True
+        self.stubbed += self.is_trial
+        return not self.is_trial
 
     def stand_in(
         self, job: "Job[Any]", database: Database, name: str, schema: str, login: Callable[[], Login]

@@ -48,6 +48,12 @@ fn heading(component: &Component) -> String {
     format!("{}{kind}{}", component.name, component.label.iter().map(|label| format!(": {label}")).collect::<String>())
 }
 
+/// Whether exactly one of two links is followed. What a branch concludes has another name than what led to it.
+fn is_opposite(one: &Link, other: &Link) -> bool {
+    let concluded = |link: &Link| link.condition.as_prim(Prim::Global).is_some() && !link.condition.nullable();
+    (concluded(one) || concluded(other)) && one.condition.clone().negated() == other.condition
+}
+
 impl<'a> JobWriter<'a> {
     pub fn speller(&self) -> Speller<'a> {
         Speller {
@@ -110,7 +116,48 @@ impl<'a> JobWriter<'a> {
 
     fn follow(&self, task: TaskId, code: &mut Lines) {
         self.run_alone(task, code);
-        self.job.task(task).links.iter().for_each(|link| self.follow_link(link, code));
+        let mut links = &self.job.task(task).links[..];
+        while let [link, rest @ ..] = links {
+            self.follow_link(link, code);
+            links = rest;
+            if let [other, rest @ ..] = links
+                && is_opposite(link, other)
+            {
+                code.block("else", |code| self.run(other.to, code));
+                links = rest;
+            }
+        }
+    }
+
+    /// As `follow`, at the end of a function. There the short branch can return, and the long one is not indented.
+    fn follow_last(&self, task: TaskId, code: &mut Lines) {
+        let (earlier, last, other) = match &self.job.task(task).links[..] {
+            [earlier @ .., one, two] if is_opposite(one, two) && self.levels(one.to) > self.levels(two.to) => {
+                (earlier, one, Some(two))
+            }
+            [earlier @ .., one, two] if is_opposite(one, two) => (earlier, two, Some(one)),
+            [earlier @ .., last] => (earlier, last, None),
+            [] => return self.run_alone(task, code),
+        };
+        if self.levels(last.to) == 0 {
+            return self.follow(task, code);
+        }
+        self.run_alone(task, code);
+        earlier.iter().for_each(|link| self.follow_link(link, code));
+        if last.condition.as_bool() != Some(true) {
+            let fails = last.condition.clone().or_else(Expr::bool(false)).negated();
+            code.block(format_args!("if {}", self.speller().value(&fails)), |code| {
+                other.iter().for_each(|other| self.run(other.to, code));
+                code.line("return");
+            });
+        }
+        self.follow_last(last.to, code);
+    }
+
+    /// How deep the conditions nest where the task is run with its links.
+    fn levels(&self, task: TaskId) -> usize {
+        let of = |link: &Link| self.levels(link.to) + usize::from(link.condition.as_bool().is_none());
+        self.job.task(task).links.iter().filter(|_| self.tasks[task.0].1.is_none()).map(of).max().unwrap_or(0)
     }
 
     fn run_alone(&self, task: TaskId, code: &mut Lines) {
@@ -172,7 +219,7 @@ impl<'a> JobWriter<'a> {
         }
     }
 
-    fn name_tasks(&mut self) {
+    fn name_tasks(&mut self, has_stages: bool) {
         let job = self.job;
         let mut callers = vec![0; job.tasks.len()];
         job.starts
@@ -190,6 +237,14 @@ impl<'a> JobWriter<'a> {
             let shared =
                 (callers > 1 && !task.links.is_empty()).then(|| names.fresh(&format!("run from {}", task.name)));
             self.tasks.push((function, shared));
+        }
+        // A long row of conditions reads better in a function of its own.
+        let firsts = job.starts.iter().flat_map(|start| &job.task(*start).links).map(|link| link.to);
+        for first in firsts.filter(|_| !has_stages) {
+            if self.levels(first) > 3 {
+                let name = self.names.get_mut().fresh(&format!("run from {}", job.task(first).name));
+                self.tasks[first.0].1 = Some(name);
+            }
         }
     }
 
@@ -214,7 +269,7 @@ impl<'a> JobWriter<'a> {
             }
             if let Some(shared) = shared {
                 code.block(format_args!("def {shared}(job: Job[Context]) -> None"), |code| {
-                    self.follow(TaskId(index), code)
+                    self.follow_last(TaskId(index), code)
                 });
             }
         }
@@ -346,7 +401,7 @@ pub fn write(project: &Project, job: &Job, stages: Option<&Stages<'_>>, path: St
         local_sql: RefCell::default(),
         tasks: Vec::new(),
     };
-    writer.name_tasks();
+    writer.name_tasks(stages.is_some());
     let (mut head, mut code, mut tasks) = (Lines::default(), Lines::default(), Lines::default());
     head.docstring(&writer.docstring());
     writer.write_parameters(&mut code);

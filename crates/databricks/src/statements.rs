@@ -93,6 +93,10 @@ impl<'a> Body<'a> {
                 let item = if self.read.contains(&item.id) { self.bare(item) } else { "_".to_owned() };
                 self.repeated(&format!("for {item} in {list}"), body, &[], code);
             }
+            Stmt::Attempt { name, body } => code
+                .block(format_args!("with {}", Py::call("job.attempt", [Py::text(name)])), |code| {
+                    self.write(body, code)
+                }),
             Stmt::Break => code.line("break"),
             Stmt::Continue => {
                 self.write(self.steps.last().copied().unwrap_or_default(), code);
@@ -176,6 +180,21 @@ impl<'a> Body<'a> {
             ActionKind::ResetSequence => ("job.reset_sequence", 2),
             ActionKind::Log => ("job.log", 1),
             ActionKind::Sleep => ("job.sleep", 1),
+            ActionKind::Conclude => ("job.conclude", 3),
+            ActionKind::CopyStore => ("job.copy_store", 2),
+            ActionKind::LoadVariables => ("load_variables", 1),
+            ActionKind::MakeFolder => ("make_folder", 1),
+            ActionKind::WriteFile => ("write_file", 2),
+            ActionKind::RemoveFiles => ("remove_files", 1),
+            ActionKind::IsEmptyFolder => ("is_empty_folder", 1),
+            ActionKind::TransferFiles => ("transfer_files", 2),
+            ActionKind::Zip => ("zip_files", 2),
+            ActionKind::Unzip => ("unzip_files", 2),
+            ActionKind::Request => ("http_request", 1),
+            ActionKind::Download => ("download", 2),
+            ActionKind::SendMail => ("send_mail", 0),
+            ActionKind::RunScript => ("run_script", 0),
+            ActionKind::RunProgram => ("run_program", 1),
         };
         let argument = |(index, (name, value)): (usize, &(&str, Expr))| {
             if index < positional { self.speller.value(value) } else { Py::keyword(name, self.speller.value(value)) }

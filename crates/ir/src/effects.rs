@@ -86,6 +86,9 @@ impl Effects {
             Stmt::Action(action) if action.kind == ActionKind::ResetSequence => {
                 self.writes.push(Place::Sequence(constant_name(&action.arguments[0].1)));
             }
+            Stmt::Action(action) if action.kind == ActionKind::LoadVariables => {
+                self.writes.push(Place::Parameter(None))
+            }
             _ => {}
         }
     }

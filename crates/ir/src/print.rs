@@ -117,6 +117,7 @@ impl Lines {
                 self.block(format_args!("step"), step);
             }
             Stmt::ForEach { item, list, body } => self.block(format_args!("for {item} in {list}"), body),
+            Stmt::Attempt { name, body } => self.block(format_args!("attempt {name}"), body),
             Stmt::Break => self.add(format_args!("break")),
             Stmt::Continue => self.add(format_args!("continue")),
             Stmt::Return(value) => self.add(format_args!("return {value}")),

@@ -28,6 +28,12 @@ pub enum Stmt {
         list: Expr,
         body: Vec<Stmt>,
     },
+    /// A failure of the job inside ends only the body, unless it is an abort. The outcome is recorded under
+    /// `name` as by [`ActionKind::Conclude`], if the body has not done that itself.
+    Attempt {
+        name: Name,
+        body: Vec<Stmt>,
+    },
     Break,
     Continue,
     Return(Expr),
@@ -48,6 +54,10 @@ pub enum Stmt {
     /// Stands for a component that was not converted.
     Placeholder(Name),
 }
+
+/// The job variables that say whether the part which concluded last has succeeded, and how many errors it had.
+pub const LATEST_RESULT: &str = "result";
+pub const LATEST_ERRORS: &str = "errors";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stream {
@@ -136,6 +146,31 @@ pub enum ActionKind {
     /// Writes to the job's log, which is not its console output.
     Log,
     Sleep,
+    /// Sets a job variable to whether a part has succeeded, and [`LATEST_RESULT`] and [`LATEST_ERRORS`] too.
+    Conclude,
+    /// Replaces the rows of a store with those of another, or with the one at a position from 1.
+    CopyStore,
+    /// Sets the variables of a Java properties file, as `SetVariable` does.
+    LoadVariables,
+    MakeFolder,
+    /// A file that is there is one to `replace`, `append` to, `keep` or `fail` on.
+    WriteFile,
+    /// Removes a file, or those of a folder whose names match a regular expression.
+    RemoveFiles,
+    /// Gives whether a folder holds no file that matches. Fails if there is no folder.
+    IsEmptyFolder,
+    /// Copies or moves a file, or those of a folder that match. Gives their number.
+    TransferFiles,
+    Zip,
+    Unzip,
+    /// Gives as texts an HTTP response's body, status, milliseconds and headers. Lists hold names and values in turn.
+    Request,
+    Download,
+    SendMail,
+    /// Runs a shell script, and fails with it.
+    RunScript,
+    /// Gives as texts a program's output, errors and status.
+    RunProgram,
 }
 
 impl ActionKind {
@@ -155,6 +190,68 @@ impl ActionKind {
             ActionKind::ResetSequence => &["name", "value"],
             ActionKind::Log => &["message"],
             ActionKind::Sleep => &["seconds"],
+            ActionKind::Conclude => &["name", "succeeded", "errors"],
+            ActionKind::CopyStore => &["name", "to", "row"],
+            ActionKind::LoadVariables => &["path", "callers", "expand"],
+            ActionKind::MakeFolder => &["path", "fail_if_exists"],
+            ActionKind::WriteFile => &["path", "text", "encoding", "existing", "make_folders"],
+            ActionKind::RemoveFiles => &["path", "mask", "recursive"],
+            ActionKind::IsEmptyFolder => &["path", "mask", "recursive"],
+            ActionKind::TransferFiles => &[
+                "source",
+                "target",
+                "mask",
+                "move",
+                "to_file",
+                "recursive",
+                "empty_folders",
+                "make_folders",
+                "existing",
+                "stamp",
+                "stamp_before_extension",
+            ],
+            ActionKind::Zip => {
+                &["source", "target", "mask", "exclude", "recursive", "make_folders", "existing", "move"]
+            }
+            ActionKind::Unzip => {
+                &["source", "target", "archives", "mask", "exclude", "own_folder", "make_folders", "existing", "move"]
+            }
+            ActionKind::Request => &[
+                "url",
+                "method",
+                "query",
+                "headers",
+                "body",
+                "form",
+                "body_file",
+                "body_encoding",
+                "encoding",
+                "user",
+                "password",
+                "proxy",
+                "timeout",
+                "fail_unauthorized",
+            ],
+            ActionKind::Download => &["url", "path", "append", "headers", "user", "password", "proxy"],
+            ActionKind::SendMail => &[
+                "host",
+                "port",
+                "security",
+                "user",
+                "password",
+                "sender",
+                "sender_name",
+                "to",
+                "cc",
+                "bcc",
+                "reply_to",
+                "subject",
+                "text",
+                "html",
+                "attachment",
+            ],
+            ActionKind::RunScript => &["text", "path", "arguments", "folder"],
+            ActionKind::RunProgram => &["command", "arguments", "joined_by", "strict"],
         }
     }
 }
@@ -187,7 +284,7 @@ impl Stmt {
         match self {
             Stmt::If { then, otherwise, .. } => vec![then, otherwise],
             Stmt::While { body, step, .. } => vec![body, step],
-            Stmt::ForEach { body, .. } => vec![body],
+            Stmt::ForEach { body, .. } | Stmt::Attempt { body, .. } => vec![body],
             Stmt::Flow(flow) => flow.ops.iter().filter_map(|op| Some(op.script()?.body.as_slice())).collect(),
             _ => Vec::new(),
         }
@@ -233,7 +330,12 @@ impl Stmt {
                     [text].into_iter().chain(parameters).for_each(visitor);
                 }
             }
-            Stmt::Break | Stmt::Continue | Stmt::Run(_) | Stmt::Origin(_) | Stmt::Placeholder(_) => {}
+            Stmt::Attempt { .. }
+            | Stmt::Break
+            | Stmt::Continue
+            | Stmt::Run(_)
+            | Stmt::Origin(_)
+            | Stmt::Placeholder(_) => {}
         }
     }
 
@@ -258,6 +360,7 @@ impl Stmt {
             | Stmt::SetGlobal { .. }
             | Stmt::Print { .. }
             | Stmt::Run(_)
+            | Stmt::Attempt { .. }
             | Stmt::Flow(_)
             | Stmt::Call(_)
             | Stmt::Action(_)

@@ -7,6 +7,11 @@ from ..notebook import run_in_notebook
 from ..parameters import Environments, Parameter, Parameters, Secret
 from ..platform import Platform, normal_path
 from ..workflow import Workflow
+from .mail import send_mail
+from .programs import run_program, run_script
+from .properties import load_variables
+from .transfers import is_empty_folder, make_folder, remove_files, transfer_files, unzip_files, write_file, zip_files
+from .web import download, http_request
 
 __all__ = [
     "Abort",
@@ -22,13 +27,26 @@ __all__ = [
     "Secret",
     "Workflow",
     "delete_file",
+    "download",
     "file_exists",
     "file_property",
+    "http_request",
+    "is_empty_folder",
     "list_files",
+    "load_variables",
+    "make_folder",
     "normal_path",
     "placeholder",
+    "remove_files",
     "run_in_notebook",
+    "run_program",
+    "run_script",
     "same_files",
+    "send_mail",
     "task",
     "touch_file",
+    "transfer_files",
+    "unzip_files",
+    "write_file",
+    "zip_files",
 ]

@@ -9,6 +9,8 @@ use crate::python::Namer;
 
 /// Past this, tasks cost more to start and to read than they give. It is far below the limit of 1,000 a Workflow.
 const MOST_STAGES: usize = 200;
+/// Conditions within conditions, past which the same holds.
+const MOST_LEVELS: usize = 8;
 
 pub enum Step<'a> {
     /// A task without its links.
@@ -49,7 +51,7 @@ impl<'a> Stages<'a> {
         if shares || job.calls().is_empty() {
             return None;
         }
-        let mut cutter = Cutter { job, visits: 0, keys: Namer::default(), count: 0 };
+        let mut cutter = Cutter { job, visits: 0, level: 0, keys: Namer::default(), count: 0 };
         cutter.keys.take(FAILED);
         let mut chains = Vec::new();
         for start in &job.starts {
@@ -65,19 +67,14 @@ impl<'a> Stages<'a> {
 /// Whether a statement leaves something for later ones that cannot pass from one Workflow task to the next.
 /// Parameters, variables and sequences can. Stores cannot, nor can the transactions of its connections.
 fn holds_state(stmt: &Stmt) -> bool {
-    use ActionKind::*;
     match stmt {
         Stmt::Flow(flow) => flow.ops.iter().any(|op| matches!(op.kind, OpKind::Store { .. })),
-        Stmt::Action(action) => match action.kind {
-            ClearStore => true,
-            ListFiles | FileExists | DeleteFile | SameFiles | FileProperty | TouchFile => false,
-            LoadParameter | SetVariable | ResetSequence | Log | Sleep => false,
-        },
+        Stmt::Action(action) => matches!(action.kind, ActionKind::ClearStore | ActionKind::CopyStore),
         Stmt::Assign(..) | Stmt::SetParameter(..) | Stmt::SetGlobal { .. } | Stmt::Evaluate(_) => false,
         Stmt::If { .. } | Stmt::While { .. } | Stmt::ForEach { .. } | Stmt::Break | Stmt::Continue => false,
         Stmt::Return(_) | Stmt::Print { .. } | Stmt::Fail(_) | Stmt::Run(_) => false,
         Stmt::Call(call) => call.sharing.as_ref().is_some_and(|sharing| sharing.fills_stores),
-        Stmt::Database(_) | Stmt::Origin(_) | Stmt::Placeholder(_) => false,
+        Stmt::Attempt { .. } | Stmt::Database(_) | Stmt::Origin(_) | Stmt::Placeholder(_) => false,
     }
 }
 
@@ -93,9 +90,12 @@ fn leaves_traces(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Flow(flow) => !flow.ops.iter().all(|op| only_reads(&op.kind)),
         Stmt::Action(action) => {
-            !matches!(action.kind, ListFiles | FileExists | SameFiles | FileProperty | LoadParameter | Log | Sleep)
+            !matches!(action.kind, ListFiles | FileExists | SameFiles | FileProperty | IsEmptyFolder | Log | Sleep)
+                && !matches!(action.kind, LoadParameter | SetVariable | LoadVariables | Conclude)
         }
-        Stmt::SetParameter(..) | Stmt::SetGlobal { .. } | Stmt::Print { .. } | Stmt::Run(_) => false,
+        Stmt::SetParameter(..) | Stmt::SetGlobal { .. } | Stmt::Print { .. } | Stmt::Run(_) | Stmt::Attempt { .. } => {
+            false
+        }
         _ => stmt.has_effect(),
     }
 }
@@ -110,6 +110,7 @@ pub fn is_repeatable(job: &Job) -> bool {
 struct Cutter<'a> {
     job: &'a Job,
     visits: usize,
+    level: usize,
     keys: Namer,
     count: usize,
 }
@@ -118,7 +119,7 @@ impl<'a> Cutter<'a> {
     fn add(&mut self, id: TaskId, stages: &mut Vec<Stage<'a>>) -> Option<()> {
         // This also ends a cycle of links.
         self.visits += 1;
-        if self.visits > MOST_STAGES {
+        if self.visits > MOST_STAGES || self.level > MOST_LEVELS {
             return None;
         }
         let task = self.job.task(id);
@@ -133,7 +134,9 @@ impl<'a> Cutter<'a> {
                 self.add(link.to, stages)?;
             } else {
                 let mut branch = Branch { key: String::new(), condition: &link.condition, stages: Vec::new() };
+                self.level += 1;
                 self.add(link.to, &mut branch.stages)?;
+                self.level -= 1;
                 self.open(stages, |_| true).branch = Some(branch);
             }
         }
