@@ -4,24 +4,28 @@ from . import columns, errors, groups, values
 from .actions import *  # noqa: F403
 from .databases.api import *  # noqa: F403
 from .files.api import *  # noqa: F403
+from .joins import lookup, merge
 from .rows import (
     constant_rows,
     count,
     deduplicate,
     draw,
     evaluate,
+    extend,
     finish,
     in_order,
     keep,
-    lookup,
     number,
     positioned,
     runs,
+    sample,
     sort,
     stage,
     store,
     stored_rows,
     union,
+    union_by_position,
+    within_groups,
 )
 from .scripts import compute, range_lookup
 from .turns import each_row, in_turns, take_turn
@@ -39,21 +43,26 @@ __all__ = [
     "each_row",
     "errors",
     "evaluate",
+    "extend",
     "finish",
     "groups",
     "in_order",
     "in_turns",
     "keep",
     "lookup",
+    "merge",
     "number",
     "positioned",
     "range_lookup",
     "runs",
+    "sample",
     "sort",
     "stage",
     "store",
     "stored_rows",
     "take_turn",
     "union",
+    "union_by_position",
     "values",
+    "within_groups",
 ]

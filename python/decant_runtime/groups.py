@@ -1,5 +1,7 @@
 """Aggregates and windows that depend on the order of the rows. They need the column `ROW`."""
 
+from collections.abc import Callable
+
 from pyspark.sql import Column, Window, WindowSpec
 from pyspark.sql import functions as F
 
@@ -27,6 +29,46 @@ def joined(value: Column, separator: str | None, *, distinct: bool = False) -> C
 def null_after_value(value: Column) -> Column:
     last_null = F.max(F.when(value.isNull(), F.col(ROW)))
     return F.coalesce(last_null > F.min(_position(value, skip_nulls=True)), F.lit(False))
+
+
+def percentile(value: Column, percent: float) -> Column:
+    """Interpolated at the position `percent * (count + 1) / 100`, counted from 1."""
+    values, count = F.sort_array(F.collect_list(value)), F.count(value)
+    place = F.least(F.greatest(percent * (count + 1) / 100, F.lit(1.0)), count) - 1
+    low, high = (F.get(values, at.cast("int")) for at in (F.floor(place), F.ceil(place)))
+    return low + (place - F.floor(place)) * (high - low)
+
+
+# A column for `within_groups`, given the window of a group in the order of its rows.
+Windowed = Callable[[WindowSpec], Column]
+
+
+def rank() -> Windowed:
+    return F.row_number().over
+
+
+def size() -> Windowed:
+    return lambda group: F.count("*").over(group.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing))
+
+
+def identity() -> Windowed:
+    return F.first(ROW).over
+
+
+def shifted(value: Column, rows: int) -> Windowed:
+    return F.lead(value, rows).over
+
+
+def count_so_far(value: Column) -> Windowed:
+    return F.count(value).over
+
+
+def sum_so_far(value: Column) -> Windowed:
+    return F.sum(value).over
+
+
+def last_so_far(value: Column) -> Windowed:
+    return F.last(value, ignorenulls=True).over
 
 
 def _earlier() -> WindowSpec:

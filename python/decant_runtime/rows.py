@@ -3,18 +3,18 @@
 A DataFrame without the column `ROW` has its rows in their order. One with it may have them in any.
 """
 
+import itertools
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from typing import Any, Literal
+from typing import Any
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window, WindowSpec
 from pyspark.sql import functions as F
 
 from . import columns as C
-from . import settings
 from .job import Job
-from .types import ROW, spark_type
+from .types import ROW, safe_name, spark_type
 
 # Positions that agree but for this many low bits are numbered together.
 _BUCKET_BITS = 20
@@ -89,58 +89,51 @@ def union(*sources: DataFrame, interleaved: bool = False) -> DataFrame:
     return reduce(lambda a, b: a.unionByName(b), marked).orderBy(ROW, "_source").drop(ROW, "_source")
 
 
-def lookup(
-    rows: DataFrame,
-    reference: DataFrame,
-    *,
-    on: Sequence[tuple[Column | str, Column | str]],
-    take: Sequence[str] | Mapping[str, str],
-    matches: Literal["first", "last", "all"],
-    how: Literal["left", "inner"],
-    found: str | None = None,
-    when: Column | None = None,
-    null_keys_match: bool = True,
-    ordered: bool = False,
-) -> DataFrame:
-    """Adds to each row the reference columns that `take` names: under its keys, if it is a mapping.
+def union_by_position(first: DataFrame, *others: DataFrame) -> DataFrame:
+    """One source after the other, in the names and types of the first."""
+    names = data_columns(first)
+    united = in_order(first).select(*names)
+    for rows in others:
+        own = data_columns(rows)
+        values = [F.col(name) for name in own[: len(names)]] + [F.lit(None)] * (len(names) - len(own))
+        typed = (value.try_cast(field.dataType) for value, field in zip(values, united.schema, strict=True))
+        united = united.union(in_order(rows).select(*typed))
+    return united
 
-    `on` pairs a value of the row with one of the reference. The column `found` says whether the row has a
-    match. Rows for which `when` is false match nothing.
-    """
-    pairs = [[F.col(side) if isinstance(side, str) else side for side in pair] for pair in on]
-    take = take if isinstance(take, Mapping) else {name: name for name in take}
-    keys = [f"_key{index}" for index in range(len(on))]
-    wanted = [f"_wanted{index}" for index in range(len(on))]
-    taken = [F.col(old).alias(new) for new, old in take.items()]
-    reference = positioned(reference) if ordered or matches != "all" else reference.withColumn(ROW, F.lit(0))
-    reference = reference.select(
-        *(key.alias(name) for name, (_, key) in zip(keys, pairs, strict=True)), *taken, F.col(ROW).alias("_match")
-    )
-    if matches != "all":
-        pick = F.min if matches == "first" else F.max
-        picked = reference.groupBy(*keys).agg(pick(F.struct("_match", *take)).alias("_picked"))
-        reference = picked.filter(F.col("_picked").isNotNull()).select(*keys, "_picked.*")
 
-    rows = positioned(rows) if ordered else rows
-    reached = F.lit(True) if when is None else F.col("_reached")
-    if when is not None:
-        rows = rows.withColumn("_reached", when)
-    rows = (
-        rows.withColumns({name: F.when(reached, value) for name, (value, _) in zip(wanted, pairs, strict=True)})
-        if on
-        else rows
-    )
-    equal = (
-        F.col(a).eqNullSafe(F.col(b)) if null_keys_match else F.col(a) == F.col(b)
-        for a, b in zip(wanted, keys, strict=True)
-    )
-    reference = F.broadcast(reference) if settings.BROADCAST_LOOKUPS else reference
-    joined = rows.join(reference, reduce(operator.and_, equal, reached), how=how)
-    if found:
-        joined = joined.withColumn(found, F.col("_match").isNotNull())
-    if ordered and matches == "all":
-        joined = joined.orderBy(ROW, "_match").drop(ROW)
-    return joined.drop(*keys, *wanted, "_match", "_reached")
+def data_columns(rows: DataFrame) -> list[str]:
+    """Without the position and other helpers."""
+    return [name for name in rows.columns if not name.startswith("_")]
+
+
+def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """A name that is taken gets `_1`, or the next free number."""
+    used, names = {name.lower() for name in taken}, []
+    for name in wanted:
+        candidates = (f"{name}_{number}" if number else name for number in itertools.count())
+        names.append(next(free for free in candidates if free.lower() not in used))
+        used.add(names[-1].lower())
+    return names
+
+
+def extend(rows: DataFrame, columns: Mapping[str, Column]) -> DataFrame:
+    """Adds columns to rows whose own were not known beforehand, and replaces none of those."""
+    return rows.withColumns(dict(zip(free_names(columns, rows.columns), columns.values(), strict=True)))
+
+
+def safely_named(rows: DataFrame) -> DataFrame:
+    """Under the names by which jobs know undeclared columns. `titles` gives the original ones."""
+    originals = free_names(rows.columns, [])
+    names = free_names(map(safe_name, originals), [])
+    if names == rows.columns:
+        return rows
+    titled = (F.col(name).alias(name, metadata={"title": title}) for name, title in zip(names, originals, strict=True))
+    return rows.toDF(*names).select(*titled)
+
+
+def titles(rows: DataFrame) -> dict[str, str]:
+    """The original name of each column but the helpers."""
+    return {one.name: one.metadata.get("title", one.name) for one in rows.schema if not one.name.startswith("_")}
 
 
 def deduplicate(rows: DataFrame, *keys: Column | str, only_second: bool = False) -> tuple[DataFrame, DataFrame]:
@@ -197,20 +190,64 @@ def runs(job: Job[Any], rows: DataFrame, *keys: str) -> DataFrame:
     return number(job, rows, "_run").withColumn("_run", F.col("_run") - within_key)
 
 
-def store(job: Job[Any], name: str, rows: DataFrame) -> None:
+def within_groups(
+    job: Job[Any],
+    rows: DataFrame,
+    keys: Sequence[Column | str],
+    columns: Mapping[str, Callable[[WindowSpec], Column]],
+    *,
+    adjacent: bool = False,
+) -> DataFrame:
+    """Adds columns over the rows with equal keys, or if `adjacent` over the runs of such rows."""
+    values = {f"_group{index}": F.col(key) if isinstance(key, str) else key for index, key in enumerate(keys)}
+    rows, helpers = positioned(rows).withColumns(values or {"_group": F.lit(0)}), list(values) or ["_group"]
+    if adjacent:
+        rows, helpers = runs(job, rows, *helpers), [*helpers, "_run"]
+    group = Window.partitionBy(*helpers).orderBy(ROW)
+    return rows.withColumns({name: function(group) for name, function in columns.items()}).drop(*helpers)
+
+
+def _java_random(seed: int) -> Iterator[float]:
+    """The doubles of `java.util.Random`."""
+    state = seed ^ 0x5DEECE66D
+    while True:
+        high = state = (state * 0x5DEECE66D + 11) % 2**48
+        state = (state * 0x5DEECE66D + 11) % 2**48
+        yield (((high >> 22) << 27) + (state >> 21)) / 2**53
+
+
+def sample(job: Job[Any], rows: DataFrame, *, size: int | None, seed: int | None) -> DataFrame:
+    """A reservoir sample. A size of 0 keeps all rows, and a negative one none."""
+    if not size or size < 0:
+        return positioned(rows).limit(0) if size else positioned(rows)
+    rows, before, total = _sum_before(job, rows, F.lit(1))
+    # The original throws its first hundred numbers away.
+    chances, chosen = itertools.islice(_java_random(seed or 0), 100, None), list(range(min(size, total)))
+    for place in range(size, total):
+        if next(chances) < size / place:
+            chosen[int(size * next(chances))] = place
+    slots = job.spark.createDataFrame(list(enumerate(chosen)), f"{ROW} long, _place long")
+    return rows.withColumn("_place", before).drop(ROW).join(slots, "_place").drop("_place")
+
+
+def store(job: Job[Any], name: str, rows: DataFrame, *, replace: bool = False) -> None:
     """Keeps the rows for a later task, after those that are kept under this name already."""
-    path = job.platform.scratch()
-    with job.action():
-        positioned(rows).withColumn("_part", F.lit(len(job.stores.get(name, [])))).write.parquet(str(path))
-        job.stores.setdefault(name, []).append(path)
+    kept = stage(job, rows)
+    job.stores[name] = [*([] if replace else job.stores.get(name, [])), in_order(kept).select(*data_columns(kept))]
 
 
-def stored_rows(job: Job[Any], name: str, types: Mapping[str, str]) -> DataFrame:
-    schema = ", ".join(
-        f"`{column}` {spark_type(kind)}" for column, kind in {**types, "_part": "int", ROW: "long"}.items()
-    )
-    paths = job.stores.get(name)
-    if not paths:
+def stored_rows(job: Job[Any], name: str, types: Mapping[str, str], *, open: bool = False) -> DataFrame:
+    """If `open`, they have the columns that they were stored with, and `types` only serves when there are none."""
+    parts = job.stores.get(name)
+    if not parts or (open and job.platform.is_trial):
         samples = [[job.platform.sample_value(kind) for kind in types.values()]] if job.platform.is_trial else []
-        return constant_rows(job, types, samples)
-    return job.spark.read.schema(schema).parquet(*map(str, paths)).orderBy("_part", ROW).drop("_part", ROW)
+        return constant_rows(job, {safe_name(column): kind for column, kind in types.items()}, samples)
+    if open:
+        return union_by_position(*parts)
+
+    def declared(rows: DataFrame) -> DataFrame:
+        has = {column.lower() for column in rows.columns}
+        values = {column: F.col(column) if column.lower() in has else F.lit(None) for column in types}
+        return rows.select(*(values[column].cast(spark_type(kind)).alias(column) for column, kind in types.items()))
+
+    return union(*map(declared, parts))

@@ -16,6 +16,12 @@ Row = dict[str, Any]
 ROW = "_row"
 
 
+def safe_name(name: str) -> str:
+    """What a job calls a column. Spark and Delta refuse many characters, and a leading underscore is the runtime's."""
+    safe = "".join(letter if letter.isalnum() else "_" for letter in name)
+    return f"{bare}_" if (bare := safe.lstrip("_")) and bare != safe else bare or "column"
+
+
 def spark_type(name: str) -> str:
     return name.replace("bigdecimal", "string")
 

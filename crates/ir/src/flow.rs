@@ -27,7 +27,8 @@ pub struct Port {
     /// What a person would call these rows.
     pub name: Name,
     pub columns: Vec<Col>,
-    /// Whether the rows have further columns that are not known until the job runs.
+    /// Whether the rows have further columns that are not known until the job runs. An operator that reads them may
+    /// list more of those than their source does.
     pub open: bool,
 }
 
@@ -44,6 +45,15 @@ pub enum OpKind {
     /// Inputs: the rows, then the reference rows.
     Lookup(Lookup),
     RangeLookup(RangeLookup),
+    /// Inputs: the left rows, then the right ones.
+    Merge(Merge),
+    /// Adds columns that depend on a row's place in its group.
+    Window(Window),
+    /// A reservoir of `size` rows, filled with the numbers of Java's `Random` from this seed.
+    Sample {
+        size: Expr,
+        seed: Expr,
+    },
     /// Stable.
     Sort(Vec<SortKey>),
     Aggregate(Aggregate),
@@ -60,7 +70,8 @@ pub enum OpKind {
         item: Col,
     },
     /// One input after the other, unless they are `interleaved`: then they are outputs of one map, and take turns
-    /// for each of its rows. Each of the `sources` lists an input's values in the output's column order.
+    /// for each of its rows. Each of the `sources` lists an input's values in the output's column order. If the
+    /// output is open, all columns line up by position instead, under the first input's names.
     Union {
         sources: Vec<Vec<Expr>>,
         interleaved: bool,
@@ -121,11 +132,54 @@ pub struct Lookup {
     pub null_keys_match: bool,
     /// Rows for which this is false match nothing.
     pub when: Expr,
+    /// What else a match must meet. It reads the reference row through the new columns.
+    pub condition: Expr,
     pub keep: Keep,
     /// The new columns, each with the reference column that it copies. Null when nothing matches.
     pub take: Vec<(Col, Col)>,
     /// Says whether a row found a match. Without it, rows that find none are dropped.
     pub matched: Option<Col>,
+}
+
+/// Joins two inputs by walking them side by side, as if both were sorted by the keys. Null keys are equal.
+#[derive(Clone, Debug)]
+pub struct Merge {
+    /// Each with its counterpart on the right. With none, every row meets every row.
+    pub keys: Vec<(SortKey, Expr)>,
+    /// Whether the inputs count as sorted by the keys first. If not, rows that are out of order lose their matches.
+    pub sorts: bool,
+    /// Whether rows of one key pair off one by one, rather than each with each.
+    pub pairwise: bool,
+    /// For the left and the right: whether its rows come out also without a match.
+    pub outer: [bool; 2],
+    /// The new columns, each with the right column that it copies.
+    pub take: Vec<(Col, Col)>,
+    /// Whether the undeclared columns of open right rows come too. One whose name is taken gets `_1`.
+    pub take_rest: bool,
+    /// Columns that say whether there is a left row, and a right one.
+    pub found: Option<[Col; 2]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Window {
+    /// Null keys are equal.
+    pub keys: Vec<Expr>,
+    pub grouping: Grouping,
+    pub columns: Vec<(Col, Windowed)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Windowed {
+    /// The row's place in its group, from 1, as an `Int32`.
+    Rank,
+    /// The number of rows in the group, as an `Int64`.
+    Size,
+    /// An `Int64` that only the rows of this group have.
+    Group,
+    /// The value so many rows later, or if negative earlier.
+    Shifted(Expr, i32),
+    /// `Sum`, `Count` or `Last`, over the group up to this row.
+    Running(Reduction, Expr),
 }
 
 /// Which of several matching reference rows count.
@@ -166,6 +220,8 @@ pub struct Aggregate {
 pub enum Grouping {
     /// Runs of neighbouring rows with equal keys, in their order.
     Adjacent,
+    /// The same, where all rows with equal keys are known to be neighbours.
+    Sorted,
     /// All rows with equal keys. The source tool gives the groups in an order of its own, such as that of a hash
     /// table; here they come in the order of their first rows.
     Unordered,
@@ -197,6 +253,9 @@ pub enum Reduction {
         skip_nulls: bool,
     },
     SampleDeviation,
+    PopulationDeviation,
+    /// Of floats, interpolated at the position `percent * (count + 1) / 100`.
+    Percentile(f64),
     /// Whether a null comes after a value.
     NullAfterValue,
     /// The texts in row order; empty when there are none.
@@ -230,8 +289,23 @@ impl Op {
                 all.extend(map.outputs.iter().flat_map(|out| [&out.when].into_iter().chain(&out.values)))
             }
             OpKind::Lookup(lookup) => {
-                all.extend(lookup.keys.iter().flat_map(|(row, reference)| [row, reference]).chain([&lookup.when]));
+                all.extend(
+                    lookup
+                        .keys
+                        .iter()
+                        .flat_map(|(row, reference)| [row, reference])
+                        .chain([&lookup.when, &lookup.condition]),
+                );
             }
+            OpKind::Merge(merge) => all.extend(merge.keys.iter().flat_map(|(left, right)| [&left.key, right])),
+            OpKind::Window(window) => {
+                all.extend(&window.keys);
+                all.extend(window.columns.iter().filter_map(|(_, function)| match function {
+                    Windowed::Shifted(value, _) | Windowed::Running(_, value) => Some(value),
+                    Windowed::Rank | Windowed::Size | Windowed::Group => None,
+                }));
+            }
+            OpKind::Sample { size, seed } => all.extend([size, seed]),
             OpKind::Sort(keys) => all.extend(keys.iter().map(|key| &key.key)),
             OpKind::Aggregate(aggregate) => all.extend(aggregate.measures.iter().map(|measure| &measure.argument)),
             OpKind::Deduplicate { keys, .. } => all.extend(keys),
@@ -263,7 +337,10 @@ impl Op {
     /// The input columns that the operator names outside its expressions.
     pub fn named_columns(&self) -> Vec<&Col> {
         match &self.kind {
-            OpKind::Lookup(lookup) => lookup.take.iter().map(|(_, from)| from).collect(),
+            OpKind::Lookup(Lookup { take, .. }) | OpKind::Merge(Merge { take, .. }) => {
+                take.iter().map(|(_, from)| from).collect()
+            }
+            OpKind::Union { .. } if self.outputs[0].open => self.inputs.iter().flat_map(|port| &port.columns).collect(),
             OpKind::RangeLookup(range) => vec![&range.value, &range.low.0, &range.high.0, &range.take.1],
             OpKind::Aggregate(aggregate) => aggregate.keys.iter().collect(),
             OpKind::Write(Write { fields, .. }) | OpKind::Log(Log { fields, .. }) => {

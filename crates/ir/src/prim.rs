@@ -98,14 +98,29 @@ pub enum Prim {
     /// decimal of its exact binary value. A column of unknown type gives null unless it turns out to hold values of
     /// the wanted kind: numbers for a number, else just that type.
     Convert,
+    /// What a value of unknown type turns out to be: `text`, `integer`, `float`, `decimal`, `timestamp`, `boolean` or
+    /// `bytes`.
+    Kind,
+    /// `(value, ignore_case)`: the value as it is compared. Empty text is null, and other text may lose its case.
+    Key,
+    /// `(model, value, date_mask, exact)`: the value in the type that `model` turns out to have, or null if it has no
+    /// such form. Unless `exact`, a number stays as it is beside another. A null model does not make it null.
+    Like,
     /// As Java's `toString`.
     ToText,
     /// Text to the expression's number type, by Java's rules. Null when it is no such number.
     Parse,
+    /// `(text, mask, point, grouping, lenient)`, with a mask of Java's `DecimalFormat`, to the expression's number
+    /// type. An integer loses its fraction and saturates. If `lenient`, trailing text is ignored.
+    ParseNumber,
     Math(MathFunction),
     Power,
     /// To the nearest `Int64`, halves upward.
     Round,
+    /// `(float, places, mode)`: rounds its shortest digits, with ties `HALF_UP`, `HALF_EVEN` or `HALF_CEILING`.
+    RoundTo,
+    /// A quotient of decimals in at most 34 digits. Null for a zero divisor.
+    DivideDigits,
     /// `(decimal, scale, mode)`, with the name of a Java `RoundingMode`.
     Rescale,
     /// `(dividend, divisor, scale, mode)`.
@@ -150,6 +165,10 @@ pub enum Prim {
     HashText,
     /// Whether a Java regular expression matches the whole text.
     Matches,
+    /// `(text, pattern, group)`: what the group holds when the pattern matches the whole text, else null.
+    RegexGroup,
+    /// `(text, algorithm)`: of its UTF-8 bytes, in lower-case hex. `MD5`, `SHA-1`, `SHA-256` or `CRC32`.
+    Digest,
     RegexReplace,
     RegexReplaceFirst,
     /// `(text, pattern, limit)`, as Java's `String.split`.
@@ -191,7 +210,10 @@ impl Prim {
     /// Whether a null argument always gives null.
     pub fn is_strict(self) -> bool {
         use Prim::*;
-        !matches!(self, If | And | Or | IsNull | Coalesce | Require | Then | Same | MakeList | Global | ParameterText)
+        !matches!(
+            self,
+            If | And | Or | IsNull | Coalesce | Require | Then | Same | Like | MakeList | Global | ParameterText
+        )
     }
 
     /// The number of arguments, where it is fixed.
@@ -200,15 +222,16 @@ impl Prim {
         Some(match self {
             Coalesce | Concat | MakeList => return None,
             Now | Random => 0,
-            Not | IsNull | Convert | ToText | Parse | Math(_) | Round | Scale | PlainText | StripZeros | ToHex
-            | ParseHex | Length | Upper | Lower | FoldCase | Trim | CharCode | FromCharCode | HashText | Size
-            | EpochMillis | FromEpochMillis | Global | ParameterText => 1,
-            And | Or | Require | Then | Same | Compare(_) | Arith(_) | BitAnd | BitOr | BitXor | Power
-            | FormatNumber | LastIndexOf | Contains | StartsWith | EndsWith | Repeat | CompareText | Matches | Item
-            | DatePart | AddMonths | AddDays | PathPart | Order | SubstringFrom => 2,
-            If | Rescale | Substring | IndexOf | Replace | Translate | RegexReplace | RegexReplaceFirst | Split
-            | FormatDate | Sequence => 3,
-            DivideRounded | ParseDate | SplitQuoted => 4,
+            Kind | Not | IsNull | Convert | ToText | Parse | Math(_) | Round | Scale | PlainText | StripZeros
+            | ToHex | ParseHex | Length | Upper | Lower | FoldCase | Trim | CharCode | FromCharCode | HashText
+            | Size | EpochMillis | FromEpochMillis | Global | ParameterText => 1,
+            Key | DivideDigits | Digest | And | Or | Require | Then | Same | Compare(_) | Arith(_) | BitAnd | BitOr
+            | BitXor | Power | FormatNumber | LastIndexOf | Contains | StartsWith | EndsWith | Repeat | CompareText
+            | Matches | Item | DatePart | AddMonths | AddDays | PathPart | Order | SubstringFrom => 2,
+            RoundTo | RegexGroup | If | Rescale | Substring | IndexOf | Replace | Translate | RegexReplace
+            | RegexReplaceFirst | Split | FormatDate | Sequence => 3,
+            DivideRounded | ParseDate | SplitQuoted | Like => 4,
+            ParseNumber => 5,
         })
     }
 
@@ -217,9 +240,9 @@ impl Prim {
         use Prim::*;
         match self {
             Sequence | Global | ParameterText => Some(0),
-            Require | Rescale | FormatNumber | Translate | ParseDate | FormatDate | DatePart | PathPart
-            | SplitQuoted => Some(1),
-            Split | DivideRounded => Some(2),
+            Key | ParseNumber | RoundTo | RegexGroup | Digest | Require | Rescale | FormatNumber | Translate
+            | ParseDate | FormatDate | DatePart | PathPart | SplitQuoted => Some(1),
+            Split | DivideRounded | Like => Some(2),
             _ => None,
         }
     }

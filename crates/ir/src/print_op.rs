@@ -19,6 +19,9 @@ pub fn describe(op: &Op) -> String {
             format!("look up {:?} on {keys} when {}", lookup.keep, lookup.when)
         }
         OpKind::RangeLookup(range) => format!("look up {} between {} and {}", range.value, range.low.0, range.high.0),
+        OpKind::Merge(merge) => format!("merge on {}, outer {:?}", exprs(), merge.outer),
+        OpKind::Window(window) => format!("window {:?} over {}", window.grouping, exprs()),
+        OpKind::Sample { .. } => format!("sample {}", exprs()),
         OpKind::Sort(keys) => {
             let direction = |key: &crate::SortKey| if key.descending { "descending" } else { "ascending" };
             format!("sort by {}", list(keys.iter().map(|key| format!("{} {}", key.key, direction(key)))))

@@ -42,6 +42,7 @@ fn is_total(prim: Prim, arguments: &[Expr], ty: Type) -> bool {
         Arith(self::Arith::Divide | self::Arith::Remainder) => {
             ty.is_float() || arguments[1].as_int().is_some_and(|divisor| divisor != 0)
         }
+        Key | Like | ParseNumber | DivideDigits | RegexGroup => false,
         Convert if arguments[0].ty() == Type::Unknown => false,
         Convert => !(arguments[0].ty().is_float() && ty == Type::BigDecimal),
         Rescale => arguments[2].as_text().is_some_and(|mode| mode != "UNNECESSARY"),
@@ -148,6 +149,7 @@ fn logic(prim: Prim, arguments: &mut [Expr], ty: Type) -> Option<Expr> {
             Node::Prim(Prim::Convert, inner) if inner[0].ty() == ty => Some(inner[0].clone()),
             _ => None,
         },
+        (Prim::Key, [value, _]) if ![Type::Text, Type::Unknown].contains(&value.ty()) => Some(value.clone()),
         (Prim::ToText, [value]) if value.ty() == Type::Text => Some(value.clone()),
         (Prim::Concat, []) => Some(Expr::text("")),
         (Prim::Concat, [only]) => Some(only.clone()),
@@ -261,6 +263,25 @@ fn constant(prim: Prim, arguments: &[Expr], ty: Type) -> Option<Expr> {
             Type::Float64 => Float(digits.parse().ok()?),
             _ => Text(digits.clone()),
         },
+        (Prim::ParseNumber, [Text(digits), Text(mask), Text(point), ..])
+            if is_plain_number(digits)
+                && mask.chars().all(|letter| "#0,.;-".contains(letter))
+                && (&**point == "." || !digits.contains('.')) =>
+        {
+            match ty {
+                Type::Int64 => Int(digits.parse().ok()?),
+                Type::Float64 => Float(digits.parse().ok()?),
+                _ => Text(digits.clone()),
+            }
+        }
+        (Prim::Key, [Text(value), Bool(false)]) => {
+            if value.is_empty() {
+                Value::Null
+            } else {
+                Text(value.clone())
+            }
+        }
+        (Prim::Key, [Text(value), Bool(true)]) if value.is_ascii() && !value.is_empty() => text(value.to_lowercase()),
         (Prim::Length, [Text(value)]) => Int(value.encode_utf16().count() as i64),
         (Prim::Upper, [Text(value)]) => text(value.to_uppercase()),
         (Prim::Lower, [Text(value)]) => text(value.to_lowercase()),

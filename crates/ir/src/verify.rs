@@ -101,6 +101,9 @@ impl Verifier<'_> {
             self.block(&script.body, &mut visible)?;
             self.component = op.component.clone();
         }
+        if let OpKind::Lookup(lookup) = &op.kind {
+            visible.extend(lookup.take.iter().map(|(new, _)| new.id));
+        }
         op.exprs().into_iter().try_for_each(|expr| self.expr(expr, &visible))?;
 
         let rejects = |on_error: &OnError| usize::from(matches!(on_error, OnError::Reject(_)));
@@ -108,7 +111,8 @@ impl Verifier<'_> {
             OpKind::Read(read) => (op.inputs.len().min(1), 1 + rejects(&read.on_error)),
             OpKind::Values { .. } => (0, 1),
             OpKind::Map(map) => (1, map.outputs.len() + rejects(&map.on_error)),
-            OpKind::Lookup(_) | OpKind::RangeLookup(_) => (2, 1),
+            OpKind::Lookup(_) | OpKind::RangeLookup(_) | OpKind::Merge(_) => (2, 1),
+            OpKind::Window(_) | OpKind::Sample { .. } => (1, 1),
             OpKind::Sort(_) | OpKind::Aggregate(_) | OpKind::Number(_) | OpKind::Explode { .. } => (1, 1),
             OpKind::Deduplicate { .. } => (1, 2),
             OpKind::Union { sources, .. } => (sources.len(), 1),
@@ -127,7 +131,8 @@ impl Verifier<'_> {
             OpKind::Values { rows, .. } | OpKind::Union { sources: rows, .. } => {
                 rows.iter().try_for_each(|row| fits(row, &op.outputs[0].columns))
             }
-            OpKind::Lookup(lookup) => lookup.keys.iter().try_for_each(|(row, key)| self.typed(row, key.ty(), &visible)),
+            OpKind::Lookup(lookup) => lookup.keys.iter().try_for_each(|(row, key)| comparable(row, key)),
+            OpKind::Merge(merge) => merge.keys.iter().try_for_each(|(left, right)| comparable(&left.key, right)),
             _ => Ok(()),
         }
     }
@@ -162,6 +167,11 @@ impl Verifier<'_> {
 
 fn is_visible(column: &Col, visible: &Visible) -> Checked {
     ensure(visible.contains(&column.id), || format!("the column {column} is not in reach"))
+}
+
+fn comparable(left: &Expr, right: &Expr) -> Checked {
+    let agree = left.ty() == right.ty() || [left.ty(), right.ty()].contains(&Type::Unknown);
+    ensure(agree, || format!("the keys `{left}` and `{right}` differ in type"))
 }
 
 fn fits(values: &[Expr], columns: &[Col]) -> Checked {

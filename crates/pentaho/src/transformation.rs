@@ -1,135 +1,281 @@
-//! A transformation. No file holds its schemas, so rows are open, and list only the fields that later steps name.
+//! A transformation: its steps, each after those that feed it, as one flow.
 
-use decant_ir::{Col, OnError, OpKind, Port, Script, Type};
-use decant_source::canvas::{Canvas, never_runs, no_converter, only_defaults, unsupported, upstream_first};
-use decant_source::xml::Element;
+use std::cell::{Cell, RefCell};
 
-use crate::{Result, filter, items, table_input};
+use decant_ir::{
+    Arith, Comparison, DateFormat, DateSyntax, Expr, Flow, Gap, Name, Op, OpKind, Stmt, Task, TaskId, Type,
+};
+use decant_source::canvas::{never_runs, no_converter, upstream_first};
 
-/// What every step has, and is read here or has no bearing on the rows.
-const COMMON: [&str; 4] = ["name", "type", "description", "distribute"];
+use crate::convert::integer;
+use crate::project::Document;
+use crate::reading::{Building, Part, Reading};
+use crate::rows::{Open, Rows, same_name};
+use crate::settings::{Settings, Xml};
+use crate::step::Step;
+use crate::{Result, invalid, steps, unsupported};
 
-/// An element's children that hold nothing but text.
-pub fn settings<'e>(element: &'e Element<'_>) -> impl Iterator<Item = (&'e str, &'e str)> {
-    element.children.iter().filter(|child| child.children.is_empty()).map(|child| (child.name, &*child.text))
+/// The step that runs a transformation as a mapping.
+pub struct Caller {
+    pub component: Name,
+    pub depth: usize,
+    pub variables: Vec<(String, Expr)>,
+    /// The rows for each input step of the mapping. An empty name stands for the only one.
+    pub inputs: RefCell<Vec<(&'static str, Rows)>>,
+    /// The rows of each of its output steps.
+    pub outputs: RefCell<Vec<(&'static str, Rows)>>,
 }
 
-/// Refuses a setting of the step that is neither at one of the `defaults` nor `handled`.
-pub fn only(step: &Element<'_>, defaults: &[(&str, &str)], handled: &[&str]) -> Result<()> {
-    only_defaults(settings(step), &[defaults, &[("copies", "1")]].concat(), &[handled, &COMMON].concat())
-}
-
-/// Names resolve without case.
-pub fn field<'p>(rows: &'p Port, name: &str) -> Result<&'p Col> {
-    let found = rows.columns.iter().find(|column| column.name.to_lowercase() == name.to_lowercase());
-    found.ok_or_else(|| unsupported(format_args!("the field `{name}`, of which nothing is known")))
-}
-
-struct Graph<'e, 'a> {
-    document: &'e Element<'a>,
-    steps: Vec<&'e Element<'a>>,
+struct Graph {
+    element: Xml,
+    steps: Vec<Xml>,
     hops: Vec<(usize, usize)>,
+    /// Each step that a Block Until Steps Finish waits for, and that step.
+    waits: Vec<(usize, usize)>,
 }
 
-impl<'e> Graph<'e, '_> {
-    fn targets(&self, step: usize) -> impl Iterator<Item = usize> {
-        self.hops.iter().filter(move |(from, _)| *from == step).map(|(_, to)| *to)
-    }
-
-    /// A column for each field that is named in the rows which leave this step.
-    fn used(&self, canvas: &Canvas, step: usize) -> Vec<Col> {
-        let mut reached: Vec<usize> = self.targets(step).collect();
-        let mut names: Vec<&str> = Vec::new();
-        for at in 0.. {
-            let Some(&next) = reached.get(at) else { break };
-            let element = self.steps[next];
-            if element.child_text("type") == "SelectValues" {
-                names.extend(items(element, "fields", "field").map(|field| field.child_text("name")));
-            }
-            items(element, "compare", "condition").for_each(|condition| filter::fields(condition, &mut names));
-            if ["FilterRows", "Dummy"].contains(&element.child_text("type")) {
-                reached.extend(self.targets(next).filter(|target| !reached.contains(target)).collect::<Vec<_>>());
-            }
+impl Graph {
+    fn of(element: Xml) -> Graph {
+        let steps: Vec<Xml> = element.all("step").collect();
+        let named = |name: &str| steps.iter().position(|step| same_name(step.child_text("name"), name));
+        let mut hops = Vec::new();
+        for hop in
+            element.all("order").flat_map(|order| order.all("hop")).filter(|hop| hop.child_text("enabled") != "N")
+        {
+            hops.extend(
+                named(hop.child_text("from")).zip(named(hop.child_text("to"))).filter(|hop| !hops.contains(hop)),
+            );
         }
-        let mut seen = std::collections::BTreeSet::new();
-        names.retain(|name| !name.is_empty() && seen.insert(name.to_lowercase()));
-        names.into_iter().map(|name| canvas.ids.column(name, Type::Unknown, true)).collect()
-    }
-
-    /// Gives the rows for all of the step's hops, or for a filter with targets the true and the false rows.
-    fn convert(&self, canvas: &mut Canvas, index: usize, inputs: &[Port]) -> Result<Vec<Port>> {
-        let step = self.steps[index];
-        let (name, kind) = (step.child_text("name"), step.child_text("type"));
-        if !["TableInput", "FilterRows", "SelectValues", "Dummy"].contains(&kind) {
-            return Err(no_converter(kind));
-        }
-        let rejects =
-            |error: &Element<'_>| error.child_text("source_step") == name && error.child_text("is_enabled") == "Y";
-        if items(self.document, "step_error_handling", "error").any(rejects) {
-            return Err(unsupported("error handling"));
-        }
-        step.child("partitioning").map_or(Ok(()), |how| only_defaults(settings(how), &[("method", "none")], &[]))?;
-        if step.child_text("distribute") != "N" && self.targets(index).count() > 1 && !filter::has_targets(step) {
-            return Err(unsupported("rows that are dealt among several hops"));
-        }
-        match (kind, inputs) {
-            ("TableInput", []) => table_input::convert(canvas, self.document, step, self.used(canvas, index)),
-            ("FilterRows", [input]) => filter::convert(canvas, step, input),
-            ("SelectValues", [input]) => select(canvas, step, input),
-            ("Dummy", [input]) => only(step, &[], &[]).map(|()| vec![input.clone()]),
-            _ => Err(unsupported(format_args!("{} incoming hops", inputs.len()))),
-        }
-    }
-}
-
-/// Picks and renames fields, which closes the schema.
-fn select(canvas: &mut Canvas, step: &Element<'_>, input: &Port) -> Result<Vec<Port>> {
-    only(step, &[], &[])?;
-    let fields = step.child("fields").filter(|fields| fields.child("remove").or(fields.child("meta")).is_none());
-    let fields = fields.filter(|fields| fields.child("field").is_some());
-    let fields = fields.ok_or_else(|| unsupported("the removal of fields, or a change of their metadata"))?;
-    only_defaults(settings(fields), &[("select_unspecified", "N")], &[])?;
-    let mut values: Vec<(Col, _)> = Vec::new();
-    for picked in fields.all("field") {
-        let unchanged = [("length", "-2"), ("length", "-1"), ("precision", "-2"), ("precision", "-1")];
-        only_defaults(settings(picked), &unchanged, &["name", "rename"])?;
-        let (old, new) = (picked.child_text("name"), picked.child_text("rename"));
-        let name = if new.is_empty() { old } else { new };
-        if values.iter().any(|(column, _)| column.name.eq_ignore_ascii_case(name)) {
-            return Err(unsupported(format_args!("two fields called `{name}`")));
-        }
-        values.push(canvas.column(name, field(input, old)?.expr(), input));
-    }
-    Ok(canvas.select(input, Script::default(), values, OnError::Fail))
-}
-
-pub fn read(canvas: &mut Canvas, document: &Element<'_>) {
-    let steps: Vec<&Element<'_>> = document.all("step").collect();
-    let named = |hop: &Element<'_>, end| steps.iter().position(|step| step.child_text("name") == hop.child_text(end));
-    let hops = items(document, "order", "hop").filter(|hop| hop.child_text("enabled") != "N");
-    let hops = hops.filter_map(|hop| named(hop, "from").zip(named(hop, "to"))).collect();
-    let graph = Graph { document, steps, hops };
-    let mut made: Vec<Vec<Port>> = vec![Vec::new(); graph.steps.len()];
-    for index in upstream_first(graph.steps.len(), &graph.hops) {
-        let (step, is_last) = (graph.steps[index], graph.targets(index).next().is_none());
-        let name = step.child_text("name");
-        let sources = graph.hops.iter().filter(|(_, to)| *to == index).map(|(from, _)| *from);
-        let rows_from = |from: usize| {
-            let is_false = graph.steps[from].child_text("send_false_to") == name;
-            made[from].last().filter(|_| is_false).or(made[from].first()).cloned()
+        let blockers = steps.iter().enumerate().filter(|(_, step)| step.child_text("type") == "BlockUntilStepsFinish");
+        let awaited = |(index, step): (usize, &Xml)| {
+            step.all("steps")
+                .flat_map(|all| all.all("step"))
+                .filter_map(|one| named(one.child_text("name")))
+                .map(move |one| (one, index))
         };
-        let inputs: Vec<Port> = sources.clone().filter_map(rows_from).collect();
-        let runs = !is_last || sources.count() > 0 || graph.steps.len() == 1;
-        canvas.add(name, step.child_text("type"), step).enabled = runs;
-        made[index] = canvas.convert(
-            step,
-            &inputs,
-            |canvas| if runs { graph.convert(canvas, index, &inputs) } else { Err(never_runs()) },
-            |canvas| (!is_last).then(|| canvas.port(name, graph.used(canvas, index), true)).into_iter().collect(),
-        );
-        if let Some(rows) = made[index].first().filter(|_| is_last) {
-            canvas.emit(OpKind::End, std::slice::from_ref(rows), &[]);
+        Graph { element, waits: blockers.flat_map(awaited).collect(), steps, hops }
+    }
+
+    /// A step without a hop runs only if it is alone.
+    fn runs(&self, index: usize) -> bool {
+        self.steps.len() == 1 || self.hops.iter().any(|(from, to)| index == *from || index == *to)
+    }
+
+    fn step<'a>(
+        &self,
+        index: usize,
+        part: Part<'a>,
+        inputs: Vec<(&'static str, Rows)>,
+        caller: Option<&'a Caller>,
+    ) -> Step<'a> {
+        let name = self.steps[index].child_text("name");
+        let mut targets: Vec<&str> = self
+            .hops
+            .iter()
+            .filter(|(from, _)| *from == index)
+            .map(|(_, to)| self.steps[*to].child_text("name"))
+            .collect();
+        let error_hop = self.element.all("step_error_handling").flat_map(|all| all.all("error")).find(|error| {
+            error.child_text("source_step") == name
+                && error.child_text("is_enabled") == "Y"
+                && targets.contains(&error.child_text("target_step"))
+        });
+        targets.retain(|target| error_hop.is_none_or(|error| error.child_text("target_step") != *target));
+        let is_awaited = self.waits.iter().any(|(awaited, _)| *awaited == index);
+        Step {
+            part,
+            inputs: RefCell::new(inputs),
+            targets,
+            error_hop,
+            is_awaited,
+            caller,
+            error_code: Cell::new(""),
+            given: RefCell::default(),
         }
     }
-    canvas.end_task("transform");
+}
+
+/// The rows for each of a step's hops, after the name of its target.
+type Outputs = Vec<(&'static str, Rows)>;
+
+fn convert(step: &Step<'_>) -> Result<Outputs> {
+    let kind = step.get("type");
+    let converter = steps::converter(kind).ok_or_else(|| no_converter(kind))?;
+    let first = step.reading.flow.borrow().ops.len();
+    (converter.convert)(step)?;
+    let is_partitioned = !["", "none"].contains(&step.get("partitioning/method"));
+    step.skip(&["partitioning"]);
+    let sees_one_row = |op: &Op| match &op.kind {
+        OpKind::Map(map) => map.script.state.is_empty(),
+        OpKind::Read(_) => {
+            !op.inputs.is_empty() || !step.inputs.borrow().is_empty() || step.given.borrow().input.is_some()
+        }
+        kind => matches!(
+            kind,
+            OpKind::Lookup(_)
+                | OpKind::WriteTable(_)
+                | OpKind::Union { .. }
+                | OpKind::Log(_)
+                | OpKind::Each(_)
+                | OpKind::Explode { .. }
+        ),
+    };
+    if (is_partitioned || !["", "1"].contains(&step.get("copies")))
+        && !step.reading.flow.borrow().ops[first..].iter().all(sees_one_row)
+    {
+        return Err(unsupported("several copies, each with a share of the rows"));
+    }
+    if let Some(hop) = step.error_hop {
+        let limits = ["max_errors", "max_pct_errors"].map(|limit| hop.child_text(limit));
+        if limits.iter().any(|limit| !["", "0"].contains(limit)) {
+            step.partial(
+                "error-limit",
+                "It does not stop after the number or share of errors that its error hop allows.",
+            );
+        }
+    }
+    step.account(converter.cosmetic);
+    outputs(step)
+}
+
+fn outputs(step: &Step<'_>) -> Result<Outputs> {
+    let (main, mut outputs, input) = {
+        let mut given = step.given.borrow_mut();
+        (given.main.take(), std::mem::take(&mut given.targeted), given.input.clone())
+    };
+    let nothing =
+        |like: Option<&Rows>| Ok(step.edit(like.cloned().map_or_else(|| step.input(), Ok)?).only(Expr::bool(false)));
+    if let Some(hop) = step.error_hop {
+        if step.given.borrow().rejected.is_empty() {
+            step.reject(nothing(input.as_ref().or(main.as_ref()))?, [(); 3].map(|()| Expr::null(Type::Text)), &[]);
+        }
+        let rejected = std::mem::take(&mut step.given.borrow_mut().rejected);
+        outputs.push((hop.child_text("target_step"), step.union(rejected)?));
+    }
+    let plain: Vec<&str> =
+        step.targets.iter().copied().filter(|target| !outputs.iter().any(|(own, _)| same_name(own, target))).collect();
+    match main {
+        Some(rows) if plain.is_empty() => step.emit(OpKind::End, &[&rows], &[]),
+        Some(rows) if plain.len() > 1 && step.flag_or("distribute", true) => {
+            outputs.extend(plain.iter().copied().zip(dealt(step, &rows, plain.len())))
+        }
+        Some(rows) => outputs.extend(plain.into_iter().map(|target| (target, rows.clone()))),
+        None if plain.is_empty() => {}
+        None => {
+            let rows: Rows = nothing(input.as_ref())?;
+            outputs.extend(plain.into_iter().map(|target| (target, rows.clone())));
+        }
+    }
+    Ok(outputs)
+}
+
+/// Round robin, in the order of the hops.
+fn dealt(step: &Step<'_>, rows: &Rows, hops: usize) -> Vec<Rows> {
+    let (numbered, place) = step.numbered(rows);
+    let mut edit = step.edit(numbered);
+    edit.fields.pop();
+    let turn = edit.local("turn", place.arith(Arith::Remainder, integer(hops as i64)));
+    edit.route((1..=hops).map(|hop| turn.clone().compare(Comparison::Eq, integer((hop % hops) as i64))).collect())
+}
+
+/// Later steps still convert, on rows of which nothing is known.
+fn placeholder(step: &Step<'_>, inputs: &[(&str, Rows)], gap: &Gap) -> Outputs {
+    step.refuse(gap);
+    let targets = step.targets.iter().copied().chain(step.error_hop.map(|hop| hop.child_text("target_step")));
+    let rows = Rows { open: Some(Open::default()), ..step.new_rows(Vec::new()) };
+    let outputs: Outputs = targets.map(|target| (target, rows.clone())).collect();
+    let inputs: Vec<&Rows> = inputs.iter().map(|(_, rows)| rows).collect();
+    step.emit(OpKind::Placeholder, &inputs, &Vec::from_iter(outputs.first().map(|(_, rows)| rows)));
+    outputs
+}
+
+/// Adds the steps to the flow. Only those of a mapping can fail this, as they have no components of their own.
+pub fn add_steps<'a>(reading: &'a Reading<'a>, document: &'a Document, caller: Option<&'a Caller>) -> Result<()> {
+    let graph = Graph::of(document.element);
+    let mut made: Vec<Option<Outputs>> = vec![None; graph.steps.len()];
+    for index in upstream_first(graph.steps.len(), &[&graph.hops[..], &graph.waits].concat()) {
+        let (element, name) = (graph.steps[index], graph.steps[index].child_text("name"));
+        let part = match caller {
+            Some(_) if !graph.runs(index) => continue,
+            Some(caller) => Part {
+                reading,
+                name: caller.component.clone(),
+                settings: Settings::new(element, &reading.seen),
+                document,
+                bound: &caller.variables,
+            },
+            None => reading.part(element),
+        };
+        if !graph.runs(index) {
+            part.component(|component| component.enabled = false);
+            part.component(|component| component.refuse(decant_ir::Status::Unsupported, never_runs()));
+            continue;
+        }
+        let sources = || graph.hops.iter().filter(|(_, to)| *to == index).map(|(from, _)| *from);
+        let rows_from = |from: usize| {
+            let all = made[from].iter().flatten().filter(|(target, _)| same_name(target, name));
+            all.map(|(_, rows)| (graph.steps[from].child_text("name"), rows.clone())).collect::<Vec<_>>()
+        };
+        let inputs: Vec<(&str, Rows)> = sources().flat_map(rows_from).collect();
+        let step = graph.step(index, part, inputs.clone(), caller);
+        let lengths = |flow: &Building| [flow.before.len(), flow.ops.len(), flow.after.len()];
+        let before = lengths(&reading.flow.borrow());
+        let on_cycle = sources().any(|from| made[from].is_none());
+        made[index] = Some(match if on_cycle { Err(invalid("its hops make a loop")) } else { convert(&step) } {
+            Ok(outputs) => outputs,
+            Err(gap) if caller.is_some() => {
+                return Err(Gap::new("mapping-unsupported", format!("In `{name}` of its mapping: {}", gap.message)));
+            }
+            Err(gap) => {
+                let mut flow = reading.flow.borrow_mut();
+                flow.before.truncate(before[0]);
+                flow.ops.truncate(before[1]);
+                flow.after.truncate(before[2]);
+                drop(flow);
+                placeholder(&step, &inputs, &gap)
+            }
+        });
+    }
+    Ok(())
+}
+
+/// Tells each source what the later steps have shown about its columns.
+fn inform_sources(flow: &mut Building) {
+    for op in &mut flow.ops {
+        let OpKind::Read(read) = &mut op.kind else { continue };
+        let demanded = || flow.demanded.iter().filter(|(port, _)| *port == op.outputs[0].id).map(|(_, column)| column);
+        for column in demanded() {
+            if !read.fields.iter().any(|field| same_name(&field.name, &column.name)) {
+                read.fields.push(decant_ir::Field::new(column.clone()));
+            }
+        }
+        for field in &mut read.fields {
+            let namesakes = demanded().filter(|column| same_name(&column.name, &field.name));
+            if let Some((ty, mask)) =
+                [&field.column].into_iter().chain(namesakes).find_map(|column| flow.likely.get(&column.id))
+            {
+                field.likely = Some(*ty);
+                let date = DateFormat { mask: Expr::text(mask.as_str()), syntax: DateSyntax::Whole, lenient: true };
+                field.date = field.date.take().or((field.column.ty == Type::Text).then_some(date));
+            }
+        }
+    }
+}
+
+pub fn read<'a>(reading: &'a Reading<'a>) {
+    _ = add_steps(reading, reading.document, None);
+    let mut flow = reading.flow.take();
+    inform_sources(&mut flow);
+    // A join or a group may have taken its rows from before their sort.
+    let read: Vec<u32> = flow.ops.iter().flat_map(|op| &op.inputs).map(|port| port.id).collect();
+    flow.ops.retain(|op| !matches!(op.kind, OpKind::Sort(_)) || read.contains(&op.outputs[0].id));
+    let mut job = reading.job.borrow_mut();
+    let Some(component) = job.components.iter().find(|component| component.enabled).map(|first| first.name.clone())
+    else {
+        return;
+    };
+    let rows = (!flow.ops.is_empty()).then_some(Stmt::Flow(Flow { ops: flow.ops }));
+    let body = flow.before.into_iter().chain(rows).chain(flow.after).collect();
+    job.starts.push(TaskId(0));
+    job.tasks.push(Task { name: "transform".into(), component, body, links: Vec::new() });
 }

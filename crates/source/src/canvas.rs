@@ -18,6 +18,11 @@ pub fn never_runs() -> Gap {
     Gap::new(NO_CONVERTER, "The original never runs it, so it was not converted.")
 }
 
+/// That of a placeholder with this reason.
+pub fn status_of(gap: &Gap) -> Status {
+    if gap.code == NO_CONVERTER { Status::Unsupported } else { Status::Manual }
+}
+
 /// A setting or a combination of them that is not converted.
 pub fn unsupported(what: impl std::fmt::Display) -> Gap {
     Gap::new("setting-unsupported", format!("It uses {what}, which is not converted."))
@@ -90,7 +95,8 @@ impl Reader {
     }
 }
 
-fn distinct(name: &str, mut is_free: impl FnMut(&str) -> bool) -> Name {
+/// The name, or the first free one with a number.
+pub fn distinct(name: &str, mut is_free: impl FnMut(&str) -> bool) -> Name {
     let numbered = (2..).map(|number| format!("{name}~{number}"));
     [name.to_owned()].into_iter().chain(numbered).find(|name| is_free(name)).unwrap_or_default().into()
 }
@@ -125,7 +131,7 @@ impl Canvas {
         let before = self.ops.len();
         convert(self).unwrap_or_else(|gap| {
             self.ops.truncate(before);
-            let status = if gap.code == NO_CONVERTER { Status::Unsupported } else { Status::Manual };
+            let status = status_of(&gap);
             let gap = Gap::new(gap.code, self.redactor.redact(&gap.message));
             let original = outline::lines(element, &self.redactor);
             let component = self.current();

@@ -1,7 +1,8 @@
 //! What every reader needs: the files of an export, XML with line numbers, and the redactor.
 
 pub mod canvas;
-mod outline;
+pub mod outline;
+mod properties;
 mod redact;
 pub mod xml;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use decant_ir::{Job, JobHeader, Module, Name};
 
+pub use properties::properties;
 pub use redact::{Redactor, is_secret_name};
 
 /// The bytes of a file, fetched when they are needed. The command line supplies them, as it alone does I/O.
@@ -85,11 +87,16 @@ impl SourceFile {
 
     /// Parses the file and hands its root element to `read`.
     pub fn xml<T>(&self, read: impl FnOnce(&xml::Element<'_>) -> T) -> Result<T, Problem> {
-        let bytes = self.bytes()?;
-        match xml::parse(&xml::decode(&bytes)) {
-            Ok(root) => Ok(read(&root)),
-            Err(error) => Err(Problem { line: Some(error.line), ..Problem::new(&self.path, error) }),
-        }
+        self.parsed(&xml::decode(&self.bytes()?)).map(|root| read(&root))
+    }
+
+    /// For documents that refer to one another: the tree is kept until the process ends, so that none is parsed twice.
+    pub fn kept_xml(&self) -> Result<&'static xml::Element<'static>, Problem> {
+        Ok(Box::leak(Box::new(self.parsed(self.text()?.leak())?)))
+    }
+
+    fn parsed<'a>(&self, text: &'a str) -> Result<xml::Element<'a>, Problem> {
+        xml::parse(text).map_err(|error| Problem { line: Some(error.line), ..Problem::new(&self.path, error) })
     }
 }
 

@@ -33,6 +33,14 @@ static PLACES: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether a setting, variable or column of this name holds a secret.
 pub fn is_secret_name(name: &str) -> bool {
+    // Every element of a document is asked about, and nearly all fail this first test.
+    static HINT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(?i-u)pass|pw|secret|cred|contrasena|key|mdp|senha|authoriz|token|signature")
+            .expect("the pattern is valid")
+    });
+    if !HINT.is_match(name.as_bytes()) {
+        return false;
+    }
     let name = name.to_ascii_lowercase();
     let packed = name.replace(['_', '-', ' ', '.'], "");
     let anywhere = ["password", "passwd", "passphrase", "pwd", "secret", "credential", "motdepasse", "contrasena"];

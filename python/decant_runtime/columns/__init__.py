@@ -3,7 +3,8 @@
 Unless it says otherwise, each gives null when an argument is null, or when there is no result.
 """
 
-from .core import Operand, as_type, column, item, literal, order, pinned, required, shared, then
+from . import unknown
+from .core import Operand, column, item, literal, order, pinned, required, shared, then
 from .dates import add_days, add_months, date_part, format_date, now, parse_date
 from .decimals import big, plain_text, rescale, scale, total, without_exponent
 from .numbers import (
@@ -21,11 +22,13 @@ from .numbers import (
     log10,
     parse_hex,
     round_,
+    round_to,
     to_hex,
 )
 from .text import (
     char_code,
     compare_text,
+    digest,
     fold_case,
     from_char_code,
     hash_text,
@@ -33,6 +36,7 @@ from .text import (
     last_index_of,
     length,
     matches,
+    regex_group,
     regex_replace,
     regex_replace_first,
     replace,
@@ -42,6 +46,7 @@ from .text import (
     substring_from,
     trim,
 )
+from .unknown import as_type, key, kind, like, retyped, types_of
 
 __all__ = [
     "Operand",
@@ -54,6 +59,7 @@ __all__ = [
     "column",
     "compare_text",
     "date_part",
+    "digest",
     "float32",
     "float64",
     "floor",
@@ -69,8 +75,11 @@ __all__ = [
     "int32",
     "int64",
     "item",
+    "key",
+    "kind",
     "last_index_of",
     "length",
+    "like",
     "literal",
     "log",
     "log10",
@@ -81,12 +90,15 @@ __all__ = [
     "parse_hex",
     "pinned",
     "plain_text",
+    "regex_group",
     "regex_replace",
     "regex_replace_first",
     "replace",
     "required",
     "rescale",
+    "retyped",
     "round_",
+    "round_to",
     "scale",
     "shared",
     "split",
@@ -97,5 +109,7 @@ __all__ = [
     "to_hex",
     "total",
     "trim",
+    "types_of",
+    "unknown",
     "without_exponent",
 ]

@@ -4,9 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column
 from pyspark.sql import functions as F
-from pyspark.sql.types import NumericType
 
 from ..errors import JobError
 from ..types import spark_type, stored
@@ -26,14 +25,6 @@ def literal(value: Any, type_name: str) -> Column:
     """A Python value as a column of this type, also when it is None."""
     value = stored(value, type_name)
     return (F.array(*map(F.lit, value)) if isinstance(value, list) else F.lit(value)).cast(spark_type(type_name))
-
-
-def as_type(rows: DataFrame, value: Column, type_name: str) -> Column:
-    """For a column whose type was not known when the job was converted. Null if it holds another kind of value."""
-    nothing = literal(None, type_name)
-    actual, wanted = (field.dataType for field in rows.select(value, nothing).schema)
-    fits = actual == wanted or (isinstance(actual, NumericType) and isinstance(wanted, NumericType))
-    return value.cast(wanted) if fits else nothing
 
 
 def bind(value: Column, body: Callable[[Column], Column]) -> Column:

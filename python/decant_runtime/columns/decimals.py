@@ -4,9 +4,12 @@ Arithmetic is exact up to 38 digits, and fails beyond them. Comparing and summin
 and 18 after it.
 """
 
+from typing import Any
+
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
+from .. import number_masks
 from ..values.numbers import DECIMAL
 from .core import Operand, bind, column, shared
 
@@ -72,6 +75,18 @@ def total(value: Column) -> Column:
     return F.rtrim(F.substring(digits, 1, F.length(digits) - 18 + places), F.lit("."))
 
 
+@shared
+def masked_digits(text: Column, mask: str = "", point: str = ".", grouping: str = ",", lenient: bool = False) -> Column:
+    """The number that a mask of Java's `DecimalFormat` reads, as plain text. Null if the text does not fit."""
+    positive, negative = number_masks.patterns(mask, point, grouping, lenient)
+    digits = F.when(text.rlike(positive), F.regexp_extract(text, positive, 1)).when(
+        text.rlike(negative), F.concat(F.lit("-"), F.regexp_extract(text, negative, 1))
+    )
+    plain = F.translate(digits, point + grouping, ".")
+    factor = number_masks.read(mask).factor
+    return plain if factor == 1 else F.concat(plain, F.lit(f"E-{len(str(factor)) - 1}"))
+
+
 class Decimals:
     @shared
     def parse(self, text: Operand) -> Column:
@@ -79,6 +94,9 @@ class Decimals:
         text = column(text)
         general = F.when(text.rlike(rf"\A{DECIMAL}\z"), _of_parts(_unscaled(text), scale(text)))
         return F.when(text.rlike(r"\A(?!-[0.]*\z)-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?\z"), text).otherwise(general)
+
+    def parse_masked(self, text: Operand, *options: Any) -> Column:
+        return self.parse(masked_digits(column(text), *options))
 
     @shared
     def to_text(self, value: Operand) -> Column:

@@ -4,12 +4,13 @@ import math
 import operator
 from collections.abc import Callable
 from decimal import Decimal
+from typing import Any
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from .core import Operand, column, shared
-from .decimals import plain_text
+from .core import Operand, bind, column, shared
+from .decimals import masked_digits, plain_text
 
 _WHOLE = "decimal(38,0)"
 _COMPARISONS = {
@@ -72,6 +73,10 @@ class Integers:
         text = column(text)
         return F.when((F.ascii(text) > 32) & (F.ascii(F.substring(text, -1, 1)) > 32), text.try_cast(self._type))
 
+    def parse_masked(self, text: Operand, *options: Any) -> Column:
+        digits = masked_digits(column(text), *options)
+        return F.coalesce(digits.try_cast("long"), bind(digits.cast("double"), self.of_float))
+
     @shared
     def of_float(self, value: Operand) -> Column:
         """Saturates at the limits of `long` or of `int`; a narrower type then wraps."""
@@ -115,6 +120,9 @@ class Floats:
         value = text.try_cast(self._type)
         return F.when((F.abs(value) < math.inf) | text.rlike("[0-9]|NaN|Infinity"), value)
 
+    def parse_masked(self, text: Operand, *options: Any) -> Column:
+        return masked_digits(column(text), *options).cast(self._type)
+
 
 @shared
 def ieee(left: Operand, symbol: str, right: Operand) -> Column:
@@ -143,6 +151,16 @@ def round_(value: Operand) -> Column:
     """Halves go upward."""
     below = floor(value)
     return int64.of_float(F.when(column(value) - below >= 0.5, below + 1).otherwise(below))
+
+
+@shared
+def round_to(value: Operand, places: int | None, mode: str) -> Column:
+    """Rounds the shortest digits of a float."""
+    value, digits = column(value), places or 0
+    if mode != "HALF_CEILING":
+        return (F.bround if mode == "HALF_EVEN" else F.round)(value, digits)
+    half = F.lit(Decimal(5).scaleb(-digits - 1))
+    return F.coalesce(F.floor(value.try_cast("decimal(37,18)") + half, F.lit(digits)).cast("double"), value)
 
 
 @shared

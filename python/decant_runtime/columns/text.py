@@ -115,6 +115,26 @@ def matches(text: Operand, pattern: Operand) -> Column:
     return F.regexp_like(column(text), _around(r"\A(?:", pattern, r")\z"))
 
 
+@shared
+def regex_group(text: Operand, pattern: str, group: int) -> Column:
+    """Spark gives empty text for a group that took no part. Only one that did can be referred back to."""
+    text, whole = column(text), rf"\A(?:{pattern})\z"
+    found = F.regexp_extract(text, whole, group)
+    return F.when((found != "") | text.rlike(rf"{whole}\{group}"), found)
+
+
+def digest(text: Operand, algorithm: str) -> Column:
+    if algorithm == "CRC32":
+        return F.lower(F.hex(F.crc32(column(text))))
+    return (
+        F.md5(column(text))
+        if algorithm == "MD5"
+        else F.sha1(column(text))
+        if algorithm == "SHA-1"
+        else F.sha2(column(text), 256)
+    )
+
+
 def regex_replace(text: Operand, pattern: Operand, replacement: Operand) -> Column:
     return F.regexp_replace(column(text), column(pattern), column(replacement))
 

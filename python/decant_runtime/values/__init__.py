@@ -1,5 +1,6 @@
 """The primitives on plain Python values. Unless it says otherwise, each gives None when an argument is None."""
 
+from . import unknown
 from .core import and_, eq, ge, gt, item, le, lt, ne, not_, or_, or_call, or_else, order, required, same, size, then
 from .dates import add_days, add_months, date_part, epoch_millis, format_date, from_epoch_millis, now, parse_date
 from .numbers import (
@@ -10,6 +11,7 @@ from .numbers import (
     bit_xor,
     ceil,
     cos,
+    divide_digits,
     divide_rounded,
     exp,
     float32,
@@ -28,6 +30,7 @@ from .numbers import (
     random,
     rescale,
     round_,
+    round_to,
     scale,
     sin,
     sqrt,
@@ -36,12 +39,13 @@ from .numbers import (
     to_fixed,
     to_hex,
 )
-from .regex import matches, regex_replace, regex_replace_first, split
+from .regex import matches, regex_group, regex_replace, regex_replace_first, split
 from .text import (
     char_code,
     compare_text,
     concat,
     contains,
+    digest,
     ends_with,
     fold_case,
     from_char_code,
@@ -63,6 +67,7 @@ from .text import (
     trim,
     upper,
 )
+from .unknown import key, kind, like
 
 __all__ = [
     "abs_",
@@ -80,6 +85,8 @@ __all__ = [
     "contains",
     "cos",
     "date_part",
+    "digest",
+    "divide_digits",
     "divide_rounded",
     "ends_with",
     "epoch_millis",
@@ -102,9 +109,12 @@ __all__ = [
     "int32",
     "int64",
     "item",
+    "key",
+    "kind",
     "last_index_of",
     "le",
     "length",
+    "like",
     "log",
     "log10",
     "lower",
@@ -123,6 +133,7 @@ __all__ = [
     "plain_text",
     "power",
     "random",
+    "regex_group",
     "regex_replace",
     "regex_replace_first",
     "repeat",
@@ -130,6 +141,7 @@ __all__ = [
     "required",
     "rescale",
     "round_",
+    "round_to",
     "same",
     "scale",
     "shown",
@@ -149,5 +161,6 @@ __all__ = [
     "to_text",
     "translate",
     "trim",
+    "unknown",
     "upper",
 ]

@@ -9,12 +9,24 @@ import struct
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
+from .. import number_masks
 from .core import strict
 
 DECIMAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 CONTROL = "".join(map(chr, range(33)))
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+
+
+@strict
+def _masked(text: str, mask: str = "", point: str = ".", grouping: str = ",", lenient: bool = False) -> Decimal | None:
+    """The number that a mask of Java's `DecimalFormat` reads."""
+    for sign, pattern in zip(("", "-"), number_masks.patterns(mask, point, grouping, lenient), strict=True):
+        if found := re.match(pattern, text):
+            digits = found[1].translate({ord(grouping): None, ord(point): "."})
+            return Decimal(sign + digits).scaleb(1 - len(str(number_masks.read(mask).factor)), _EXACT)
+    return None
 
 
 def _truncated(left: int, right: int) -> int:
@@ -33,6 +45,10 @@ class Integers:
         self.multiply = strict(lambda left, right: self.wrap(left * right))
         self.divide = strict(lambda left, right: self.wrap(_truncated(left, right)) if right else None)
         self.remainder = strict(lambda left, right: left - right * _truncated(left, right) if right else None)
+
+    def parse_masked(self, *arguments: Any) -> int | None:
+        found = _masked(*arguments)
+        return None if found is None else max(-self._half, min(self._half - 1, int(found)))
 
     def parse(self, text: str | None) -> int | None:
         if text is None or not re.fullmatch(r"[+-]?[0-9]+", text):
@@ -90,6 +106,9 @@ class Floats:
         except OverflowError:
             return Float32(math.copysign(math.inf, value))
 
+    def parse_masked(self, *arguments: Any) -> float | None:
+        return self.of(_masked(*arguments))
+
     def parse(self, text: str | None) -> float | None:
         found = re.fullmatch(rf"([+-]?(?:NaN|Infinity))|({DECIMAL})[fFdD]?", (text or "").strip(CONTROL))
         return self.of(float(found[1] or found[2])) if found else None
@@ -145,6 +164,7 @@ class Decimals:
         self.divide = strict(self._quotient)
         self.of = strict(lambda value: Decimal(value) if math.isfinite(value) else None)
         self.parse = strict(lambda text: Decimal(text) if re.fullmatch(DECIMAL, text) else None)
+        self.parse_masked = _masked
         self.to_text = strict(lambda value: str(value or value.copy_abs()))
 
     @staticmethod
@@ -204,23 +224,40 @@ def parse_hex(text: str) -> int | None:
     return int32.parse(str(int(text, 16))) if re.fullmatch(r"[+-]?[0-9a-fA-F]+", text) else None
 
 
-@strict
-def format_number(value: float, mask: str) -> str:
-    """By a mask of Java's `DecimalFormat` that holds digits and separators only."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "\u221e" if value > 0 else "-\u221e"
+def _digits(value: float | Decimal, mask: str) -> str:
     whole_mask, point, fraction_mask = mask.partition(".")
     if point and "0" not in mask:
         whole_mask, fraction_mask = (
             (f"{whole_mask[:-1]}0", fraction_mask) if whole_mask else ("", f"0{fraction_mask[1:]}")
         )
     # Java starts from the shortest digits, but lets the exact binary value break a tie.
-    shortest = Decimal(repr(abs(value)))
-    exact = shortest if scale_of(shortest) <= len(fraction_mask) else Decimal(abs(value))
+    shortest = Decimal(str(value))
+    exact = shortest if scale_of(shortest) <= len(fraction_mask) else Decimal(value)
     whole, _, fraction = f"{exact:.{len(fraction_mask)}f}".partition(".")
     whole = whole.lstrip("0").rjust(whole_mask.count("0"), "0")
     fraction = fraction.rstrip("0").ljust(fraction_mask.count("0"), "0")
     if "," in whole_mask:
         whole = re.sub(rf"(?<=\d)(?=(?:\d{{{len(whole_mask.rpartition(',')[2])}}})+$)", ",", whole)
-    digits = (whole or ("" if fraction else "0")) + ("." if fraction or mask.endswith(".") else "") + fraction
-    return ("-" if math.copysign(1, value) < 0 else "") + digits
+    return (whole or ("" if fraction else "0")) + ("." if fraction or mask.endswith(".") else "") + fraction
+
+
+@strict
+def format_number(value: float | Decimal, mask: str) -> str:
+    """By a mask of Java's `DecimalFormat`."""
+    if math.isnan(value):
+        return "NaN"
+    found = number_masks.read(mask)
+    if found.exponent:
+        raise NotImplementedError("a number mask with an exponent is not converted")
+    before, after = found.negative if math.copysign(1, value) < 0 else found.positive
+    return before + ("\u221e" if math.isinf(value) else _digits(abs(value) * found.factor, found.digits)) + after
+
+
+@strict
+def round_to(value: float, places: int, mode: str) -> float:
+    if mode == "HALF_CEILING":
+        mode = "HALF_UP" if value > 0 else "HALF_DOWN"
+    return float(_at_scale(Fraction(repr(value)), places, mode) or 0) if math.isfinite(value) else value
+
+
+divide_digits = strict(lambda left, right: decimal.Context(prec=34).divide(left, right) if right else None)

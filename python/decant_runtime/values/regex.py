@@ -99,6 +99,7 @@ def _replaced(text: str, pattern: str, replacement: str, count: int) -> str:
 
 
 matches = strict(lambda text, pattern: compiled(pattern).fullmatch(text) is not None)
+regex_group = strict(lambda text, pattern, group: (found := compiled(pattern).fullmatch(text)) and found[group])
 regex_replace = strict(lambda text, pattern, replacement: _replaced(text, pattern, replacement, 0))
 regex_replace_first = strict(lambda text, pattern, replacement: _replaced(text, pattern, replacement, 1))
 

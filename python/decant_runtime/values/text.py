@@ -1,7 +1,9 @@
 """Java's strings, which are counted in UTF-16 code units."""
 
+import hashlib
 import posixpath
 import re
+import zlib
 from datetime import datetime
 from decimal import Decimal
 
@@ -70,6 +72,14 @@ def path_part(path: str, part: str) -> str:
     return {"name": name, "folder": folder, "extension": name.rpartition(".")[2] if "." in name else ""}[part]
 
 
+def _digest(text: str, algorithm: str) -> str:
+    data = text.encode()
+    return (
+        f"{zlib.crc32(data):x}" if algorithm == "CRC32" else hashlib.new(algorithm.replace("-", ""), data).hexdigest()
+    )
+
+
+digest = strict(_digest)
 concat = strict(lambda *parts: "".join(parts))
 length = strict(lambda text: len(_units(text)))
 substring_from = strict(lambda text, begin: substring(text, begin, length(text)))

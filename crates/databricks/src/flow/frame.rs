@@ -1,6 +1,6 @@
 //! A DataFrame in the generated code: its variable, and the names of its columns.
 
-use decant_ir::{Col, Port, Type};
+use decant_ir::{Col, Port};
 
 use crate::python::{Namer, Py};
 use crate::spell::Speller;
@@ -12,6 +12,8 @@ pub struct Frame {
     pub columns: Vec<(u32, String)>,
     /// Whether it has the column `ROW`. If not, its rows are in their order, or nothing observes that.
     pub positioned: bool,
+    /// Whether it has further columns, whose names are not known.
+    pub open: bool,
 }
 
 /// Spark matches names without case, and Delta refuses many characters. A leading underscore is the runtime's.
@@ -51,12 +53,25 @@ impl Frame {
     }
 
     pub fn add(&mut self, column: &Col) -> String {
-        self.add_as(column, &column.name)
+        self.insert(column, safe(&column.name))
     }
 
+    /// For a helper, which must not take the place of a column whose name is not known.
     pub fn add_as(&mut self, column: &Col, wanted: &str) -> String {
-        // A column that was never declared is there under its own name already.
-        let wanted = if column.ty == Type::Unknown { wanted.to_owned() } else { safe(wanted) };
+        self.insert(column, if self.open { format!("_{}_", safe(wanted)) } else { safe(wanted) })
+    }
+
+    /// Takes note of the undeclared columns that a reader of open rows names. They are there already.
+    pub fn declare(&mut self, port: &Port) {
+        self.open = port.open;
+        for column in port.columns.iter().filter(|_| port.open) {
+            if self.find(column).is_none() {
+                self.columns.push((column.id, safe(&column.name)));
+            }
+        }
+    }
+
+    fn insert(&mut self, column: &Col, wanted: String) -> String {
         let name = Namer::candidates(wanted).find(|name| self.is_free(name)).unwrap_or_default();
         self.columns.push((column.id, name.clone()));
         name

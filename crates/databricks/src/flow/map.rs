@@ -122,6 +122,7 @@ impl<'a> FlowWriter<'_, 'a> {
             };
             if !matches!(step, Step::Let(..)) || step.reads().iter().any(needs_batch) {
                 self.add_columns(frame, &mut batch, code);
+                speller.rows = Some(frame.py());
             }
             match step {
                 Step::Let(column, value) => {
@@ -155,6 +156,7 @@ impl<'a> FlowWriter<'_, 'a> {
             );
             self.advance(frame, &evaluated, code);
         }
+        speller.rows = Some(frame.py());
         (outputs, failure, speller)
     }
 
@@ -219,24 +221,35 @@ impl<'a> FlowWriter<'_, 'a> {
             .map(|(column, _)| column.id)
             .collect();
         let mut result;
-        if port.open
-            || frame
-                .columns
-                .iter()
-                .map(|(id, _)| *id)
-                .eq(values.iter().take(frame.columns.len()).map(|(column, _)| column.id))
-                && passed.len() >= frame.columns.len()
-        {
-            // All that is there stays, so only what is new needs saying.
-            let (kept, dropped): (Vec<_>, Vec<_>) =
+        let ids = values.iter().take(frame.columns.len()).map(|(column, _)| column.id);
+        let all_stay = frame.columns.iter().map(|(id, _)| *id).eq(ids) && passed.len() >= frame.columns.len();
+        if port.open || (all_stay && !frame.open) {
+            // Only what changes needs saying.
+            let (kept, mut dropped): (Vec<_>, Vec<_>) =
                 frame.columns.iter().cloned().partition(|(id, _)| passed.contains(id));
             result = Frame { columns: kept, ..frame.clone() };
-            let new = values.iter().filter(|(column, _)| !passed.contains(&column.id));
-            rows =
-                with_columns(&rows, new.map(|(column, value)| (result.add(column), speller.column(value))).collect());
+            let (mut set, mut added, mut renamed) = (Vec::new(), Vec::new(), Vec::new());
+            for (column, value) in values.iter().filter(|(column, _)| !passed.contains(&column.id)) {
+                let name = result.add(column);
+                let is_moved = |(id, old): &(u32, String)| {
+                    value.as_column().is_some_and(|from| from.id == *id) && !old.starts_with('_')
+                };
+                if let Some(old) = dropped.iter().position(is_moved) {
+                    renamed.extend(Some((dropped.remove(old).1, Py::text(&name))).filter(|(old, _)| *old != name));
+                } else if port.open && frame.is_free(&name) {
+                    added.push((name, speller.column(value)));
+                } else {
+                    set.push((name, speller.column(value)));
+                }
+            }
+            if !added.is_empty() {
+                rows = Py::call("extend", [rows, Py::dict(added)]);
+            }
+            rows = with_columns(&rows, set);
             let dropped: Vec<Py> =
                 dropped.iter().filter(|(_, name)| result.is_free(name)).map(|(_, name)| Py::text(name)).collect();
             rows = if dropped.is_empty() { rows } else { rows.method("drop", dropped) };
+            rows = if renamed.is_empty() { rows } else { rows.method("withColumnsRenamed", [Py::dict(renamed)]) };
         } else {
             result = Frame { positioned: frame.positioned && self.plan.is_ordered(port), ..Frame::default() };
             let mut item = |(column, value): &(&Col, &Expr)| {

@@ -1,6 +1,7 @@
 //! A flow as DataFrame code: first all plans, then what writes, then what takes the rows one by one.
 
 mod frame;
+mod joins;
 mod map;
 mod relational;
 mod script;
@@ -8,6 +9,7 @@ mod sinks;
 mod sources;
 mod steps;
 mod tables;
+mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -82,7 +84,9 @@ impl<'a> FlowWriter<'_, 'a> {
 
     /// The frame of an input. Its variable stays taken until [`FlowWriter::release`].
     fn input(&self, port: &Port) -> Frame {
-        self.frames[&port.id].clone()
+        let mut frame = self.frames[&port.id].clone();
+        frame.declare(port);
+        frame
     }
 
     fn release(&mut self, frame: &Frame) {
@@ -269,7 +273,7 @@ fn verb(ops: &[&Op]) -> &'static str {
     let only_filters = |op: &Op| matches!(&op.kind, OpKind::Map(map) if map.outputs.first().is_some_and(|output| output.when.value().is_none() && output.values.iter().all(Expr::is_leaf)));
     match () {
         () if has(|op| matches!(op.kind, OpKind::Aggregate(_))) => "aggregate",
-        () if has(|op| matches!(op.kind, OpKind::Lookup(_) | OpKind::RangeLookup(_))) => "join",
+        () if has(|op| matches!(op.kind, OpKind::Lookup(_) | OpKind::RangeLookup(_) | OpKind::Merge(_))) => "join",
         () if has(|op| matches!(op.kind, OpKind::Explode { .. })) => "split",
         () if has(|op| matches!(op.kind, OpKind::Sort(_))) => "sort",
         () if has(|op| matches!(op.kind, OpKind::Deduplicate { .. })) => "deduplicate",

@@ -1,15 +1,15 @@
-//! Operators that join, group, order and multiply rows.
+//! Operators that group, order and multiply rows.
 
-use decant_ir::{Aggregate, Expr, Grouping, Keep, Lookup, Measure, Op, OpKind, RangeLookup, Reduction, SortKey, Type};
+use decant_ir::{Aggregate, Expr, Grouping, Measure, Op, OpKind, Reduction, SortKey, Type};
 
 use super::FlowWriter;
 use super::frame::Frame;
 use crate::fields::Options;
-use crate::python::{Lines, Py, snake};
-use crate::spell::{Speller, type_name};
+use crate::python::{Lines, Py};
+use crate::spell::Speller;
 
 /// A bare column goes by its name.
-fn key(frame: &Frame, speller: &Speller<'_>, expr: &Expr) -> Py {
+pub fn key(frame: &Frame, speller: &Speller<'_>, expr: &Expr) -> Py {
     expr.as_column().and_then(|column| frame.find(column)).map_or_else(|| speller.column(expr), Py::text)
 }
 
@@ -22,6 +22,15 @@ impl FlowWriter<'_, '_> {
             OpKind::Deduplicate { keys, only_second } => return self.deduplicate(op, keys, *only_second, code),
             OpKind::Lookup(lookup) => self.lookup(op, lookup, &mut frame, code),
             OpKind::RangeLookup(range) => self.range_lookup(op, range, &mut frame),
+            OpKind::Merge(merge) => self.merge(op, merge, &mut frame, code),
+            OpKind::Window(window) => self.window(op, window, &mut frame, code),
+            OpKind::Sample { size, seed } => {
+                frame.positioned = true;
+                Options::after(&self.job.speller(), [job, frame.py()])
+                    .value("size", Some(size))
+                    .value("seed", Some(seed))
+                    .call("sample")
+            }
             OpKind::Sort(keys) => self.sort(op, keys, &mut frame, code),
             OpKind::Aggregate(aggregate) => self.aggregate(op, aggregate, &mut frame, code),
             OpKind::Number(column) => {
@@ -76,6 +85,14 @@ impl FlowWriter<'_, '_> {
 
     fn union(&mut self, op: &Op, sources: &[Vec<Expr>], interleaved: bool, code: &mut Lines) {
         let port = &op.outputs[0];
+        if port.open {
+            let frames: Vec<Frame> = op.inputs.iter().map(|input| self.take(input)).collect();
+            let parts = frames.iter().zip(&op.inputs).map(|(frame, input)| frame.as_stored(input));
+            let mut result = if op.inputs[0].open { frames[0].clone() } else { Frame::of(&port.columns) };
+            result.columns.retain(|(_, name)| !name.starts_with('_'));
+            result.positioned = false;
+            return self.output(op, port, result, Py::call("union_by_position", parts), code);
+        }
         let (result, ordered) = (Frame::of(&port.columns), self.plan.is_ordered(port));
         let mut parts = Vec::new();
         for (input, values) in op.inputs.iter().zip(sources) {
@@ -102,76 +119,6 @@ impl FlowWriter<'_, '_> {
         self.output(op, port, result, rows, code);
     }
 
-    fn lookup(&mut self, op: &Op, lookup: &Lookup, frame: &mut Frame, code: &mut Lines) -> Py {
-        let (port, mut reference) = (&op.outputs[0], self.input(&op.inputs[1]));
-        // A key is only evaluated for the rows that reach the lookup.
-        let guarded = |(value, _): &(Expr, Expr)| {
-            if value.pure() {
-                value.clone()
-            } else {
-                Expr::choose(lookup.when.clone(), value.clone(), Expr::null(value.ty()))
-            }
-        };
-        let wanted: Vec<Expr> = lookup.keys.iter().map(guarded).chain([lookup.when.clone()]).collect();
-        let wanted = self.plain_columns(op, frame, &wanted.iter().collect::<Vec<_>>(), code);
-        let offered =
-            self.plain_columns(op, &mut reference, &lookup.keys.iter().map(|(_, key)| key).collect::<Vec<_>>(), code);
-        let (speller, other) = (self.speller(frame), self.speller(&reference));
-        let on = Py::list(
-            wanted
-                .iter()
-                .zip(&offered)
-                .map(|(own, its)| Py::tuple([key(frame, &speller, own), key(&reference, &other, its)])),
-        );
-        let mut take = Vec::new();
-        for (new, old) in lookup.take.iter().filter(|(new, _)| self.is_live(port, new)) {
-            let prefixed = format!("{}_{}", snake(&op.inputs[1].name), new.name);
-            take.push((
-                frame.add_as(new, if frame.is_free(&new.name) { &new.name } else { &prefixed }),
-                Py::text(reference.name(old)),
-            ));
-        }
-        let keeps_names = take.iter().all(|(new, old)| Py::text(new) == *old);
-        let take = if keeps_names { Py::list(take.into_iter().map(|(_, name)| name)) } else { Py::dict(take) };
-        let ordered = self.plan.is_ordered(port);
-        let matches = match lookup.keep {
-            Keep::First => "first",
-            Keep::Last => "last",
-            Keep::All => "all",
-        };
-        let found = lookup
-            .matched
-            .as_ref()
-            .filter(|column| self.is_live(port, column))
-            .map(|column| Py::text(&frame.add_as(column, &snake(&column.name))));
-        let rows = Options::after(&speller, [frame.py(), reference.py()])
-            .with("on", Some(on))
-            .with("take", Some(take))
-            .word("matches", matches, "")
-            .word("how", if lookup.matched.is_some() { "left" } else { "inner" }, "")
-            .with("found", found)
-            .with("when", wanted.last().filter(|when| when.as_bool() != Some(true)).map(|when| speller.column(when)))
-            .with("null_keys_match", (!lookup.null_keys_match).then(|| Py::bool(false)))
-            .flag("ordered", ordered)
-            .call("lookup");
-        self.release(&reference);
-        frame.positioned = if ordered { lookup.keep != Keep::All } else { frame.positioned };
-        rows
-    }
-
-    fn range_lookup(&mut self, op: &Op, range: &RangeLookup, frame: &mut Frame) -> Py {
-        let reference = self.take(&op.inputs[1]);
-        let named = |column| Some(Py::text(reference.name(column)));
-        Options::after(&self.job.speller(), [Py::atom("job"), frame.py(), reference.py()])
-            .word("value", frame.name(&range.value), "")
-            .with("low", named(&range.low.0))
-            .with("high", named(&range.high.0))
-            .with("inclusive", Some(Py::tuple([range.low.1, range.high.1].map(Py::bool))))
-            .with("take", named(&range.take.1))
-            .with("into", Some(Py::dict([(frame.add(&range.take.0), Py::text(&type_name(range.take.0.ty)))])))
-            .call("range_lookup")
-    }
-
     fn aggregate(&mut self, op: &Op, aggregate: &Aggregate, frame: &mut Frame, code: &mut Lines) -> Py {
         let arguments = self.plain_columns(
             op,
@@ -194,7 +141,7 @@ impl FlowWriter<'_, '_> {
             frame.py()
         };
         frame.columns = aggregate.keys.iter().map(|column| (column.id, frame.name(column).to_owned())).collect();
-        frame.positioned = ordered;
+        (frame.positioned, frame.open) = (ordered, false);
         let mut named = |(measure, argument): (&Measure, &Expr)| {
             reduced(&speller, measure, argument).method("alias", [Py::text(&frame.add(&measure.column))])
         };
@@ -215,7 +162,7 @@ impl FlowWriter<'_, '_> {
     }
 }
 
-fn reduced(speller: &Speller<'_>, measure: &Measure, argument: &Expr) -> Py {
+pub fn reduced(speller: &Speller<'_>, measure: &Measure, argument: &Expr) -> Py {
     let (value, is_decimal) = (speller.column(argument), argument.ty() == Type::BigDecimal);
     let of = |function: &str| Py::call(function, [value.clone()]);
     let positional = |function: &str, skip_nulls: bool| {
@@ -235,6 +182,8 @@ fn reduced(speller: &Speller<'_>, measure: &Measure, argument: &Expr) -> Py {
         Reduction::First { skip_nulls } => positional("groups.first", *skip_nulls),
         Reduction::Last { skip_nulls } => positional("groups.last", *skip_nulls),
         Reduction::SampleDeviation => of("F.stddev_samp"),
+        Reduction::PopulationDeviation => of("F.stddev_pop"),
+        Reduction::Percentile(percent) => Py::call("groups.percentile", [value.clone(), Py::number(percent)]),
         Reduction::NullAfterValue => of("groups.null_after_value"),
         Reduction::Join { separator, distinct } => Options::after(speller, [value.clone(), speller.value(separator)])
             .flag("distinct", *distinct)

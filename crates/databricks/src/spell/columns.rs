@@ -80,8 +80,30 @@ impl Speller<'_> {
             };
             Py::call(&format!("C.{name}"), arguments.iter().enumerate().map(argument))
         };
+        // These ask the DataFrame for the types of its columns.
+        let by_schema = |name: &str, first: Vec<Py>| {
+            let options = arguments[first.len()..].iter().map(|option| self.value(option));
+            Py::call(&format!("C.{name}"), self.rows.iter().cloned().chain(first).chain(options))
+        };
         match prim {
             Prim::If => self.when(expr),
+            Prim::Key => {
+                let rows =
+                    self.rows.clone().filter(|_| expr.ty() == Type::Unknown).map(|rows| Py::keyword("rows", rows));
+                let case = (arguments[1].as_bool() == Some(true)).then(|| Py::keyword("ignore_case", Py::bool(true)));
+                Py::call("C.key", [of(0)].into_iter().chain(rows).chain(case))
+            }
+            Prim::Like if arguments[1].ty() == Type::BigDecimal => {
+                by_schema("like", vec![of(0), self.comparable(&arguments[1])])
+            }
+            Prim::Like => by_schema("like", vec![of(0), self.operand(&arguments[1])]),
+            Prim::Arith(_) if expr.ty() == Type::Unknown => {
+                by_schema(&format!("unknown.{}", prim.name()), vec![of(0), of(1)])
+            }
+            Prim::FormatNumber if arguments[0].ty() == Type::BigDecimal => {
+                Py::call("C.format_number", [self.comparable(&arguments[0]), self.value(&arguments[1])])
+            }
+            Prim::ParseNumber => runtime(&format!("{}.parse_masked", numbers(expr.ty()))),
             Prim::And => of(0).binary("&", Prec::BitAnd, &of(1)),
             Prim::Or => of(0).binary("|", Prec::BitOr, &of(1)),
             Prim::Not => match arguments[0].as_prim(Prim::IsNull) {
@@ -180,9 +202,7 @@ impl Speller<'_> {
             return self.converted_column(narrow, to);
         }
         match from.ty() {
-            Type::Unknown => {
-                Py::call("C.as_type", self.rows.iter().cloned().chain([self.column(from), Py::text(&type_name(to))]))
-            }
+            Type::Unknown => Py::call("C.as_type", [self.column(from), Py::text(&type_name(to))]),
             _ if !to.is_integer() => cast(&self.column(from), to),
             narrow if narrow.is_integer() && narrow.bits() <= to.bits() => cast(&self.column(from), to),
             Type::Float32 | Type::Float64 => by("of_float"),

@@ -100,6 +100,16 @@ fn without_defaults(prim: decant_ir::Prim, arguments: &[Expr]) -> &[Expr] {
     use decant_ir::Prim;
     match (prim, arguments) {
         (Prim::IndexOf, [kept @ .., from]) if from.as_int() == Some(0) => kept,
+        (Prim::ParseNumber, [_, mask, point, grouping, lenient]) => {
+            let defaults = [
+                (mask, Expr::text("")),
+                (point, Expr::text(".")),
+                (grouping, Expr::text(",")),
+                (lenient, Expr::bool(false)),
+            ];
+            &arguments[..5 - defaults.iter().rev().take_while(|(given, default)| *given == default).count()]
+        }
+        (Prim::Like, [kept @ .., exact]) if exact.as_bool() == Some(true) => kept,
         (Prim::FormatDate, [kept @ .., zone]) if zone.as_text() == Some("") => kept,
         (Prim::ParseDate, [kept @ .., syntax, lenient]) if lenient.as_bool() == Some(true) => {
             if syntax.as_text() == Some("prefix") { kept } else { &arguments[..3] }

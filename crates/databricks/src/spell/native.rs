@@ -11,7 +11,12 @@ pub fn is_fixed(expr: &Expr, is_value: &dyn Fn(&Col) -> bool) -> bool {
 }
 
 pub fn is_native(expr: &Expr, is_value: &dyn Fn(&Col) -> bool, library: &Library) -> bool {
-    if expr.ty() == Type::Unknown && expr.as_column().is_none() {
+    // Spark gives a column one type, so only what keeps the type of a column may be of unknown type.
+    let keeps_type = matches!(
+        expr.node(),
+        Node::Prim(Prim::Key | Prim::Like | Prim::Arith(_) | Prim::If | Prim::Coalesce | Prim::Require, _)
+    );
+    if expr.ty() == Type::Unknown && expr.as_column().is_none() && !keeps_type && !expr.is_null_constant() {
         return false;
     }
     if expr.is_leaf() || (expr.pure() && is_fixed(expr, is_value)) {
@@ -19,7 +24,10 @@ pub fn is_native(expr: &Expr, is_value: &dyn Fn(&Col) -> bool, library: &Library
     }
     let arguments = expr.arguments();
     let spelt = match expr.node() {
-        Node::Prim(Prim::StripZeros | Prim::DivideRounded | Prim::PathPart | Prim::Sequence, _) => false,
+        Node::Prim(
+            Prim::StripZeros | Prim::DivideDigits | Prim::DivideRounded | Prim::PathPart | Prim::Sequence,
+            _,
+        ) => false,
         Node::Prim(Prim::Arith(Arith::Divide | Arith::Remainder), _) => expr.ty() != Type::BigDecimal,
         Node::Prim(Prim::Convert, _) => !(arguments[0].ty().is_float() && expr.ty() == Type::BigDecimal),
         Node::Prim(Prim::Rescale, _) => {
@@ -78,9 +86,8 @@ impl Signature {
         let is_value = |column: &Col| values.contains(column);
         let mut exprs =
             formula.lets.iter().filter(|(local, _)| !is_value(local)).map(|(_, value)| value).chain([&formula.result]);
-        let typed = function.parameters.iter().all(|parameter| parameter.ty != Type::Unknown);
         // A let is a column expression that is written out wherever it is read, so it may not be random.
         let repeatable = formula.lets.iter().all(|(_, value)| !value.volatile());
-        (typed && repeatable && exprs.all(|expr| is_native(expr, &is_value, library))).then_some(Signature { values })
+        (repeatable && exprs.all(|expr| is_native(expr, &is_value, library))).then_some(Signature { values })
     }
 }

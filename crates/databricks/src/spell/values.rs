@@ -24,6 +24,13 @@ fn shown_as_text(expr: &Expr) -> Option<&Expr> {
     (fallback.as_text() == Some("null") && inner.ty() != Type::Float32).then_some(inner)
 }
 
+/// The name of a parameter that reads as `${name}` while it has no value.
+fn substituted(expr: &Expr) -> Option<&str> {
+    let [value, fallback] = expr.as_prim(Prim::Coalesce)? else { return None };
+    let name = fallback.as_text()?.strip_prefix("${")?.strip_suffix('}')?;
+    matches!(value.node(), Node::Variable(Variable::Parameter(own)) if **own == *name).then_some(name)
+}
+
 /// Whether a type checker can see that it is not None, so that Python's own operators apply.
 fn is_certain(expr: &Expr) -> bool {
     match expr.node() {
@@ -31,7 +38,7 @@ fn is_certain(expr: &Expr) -> bool {
         Node::Variable(variable) => !matches!(variable, Variable::Parameter(_)),
         Node::Prim(Prim::Require, _) => true,
         Node::Prim(Prim::Concat, parts) => parts.iter().all(is_certain),
-        _ => shown_as_text(expr).is_some(),
+        _ => shown_as_text(expr).is_some() || substituted(expr).is_some(),
     }
 }
 
@@ -75,6 +82,9 @@ impl Speller<'_> {
                 None => runtime("not_"),
             },
             Prim::IsNull => of(0).binary("is", Prec::Compare, &Py::none()),
+            Prim::Coalesce if let Some(name) = substituted(expr) => Py::call("job.variable", [Py::text(name)]),
+            Prim::ParseNumber => of_type(expr.ty(), "parse_masked"),
+            Prim::Arith(_) if expr.ty() == Type::Unknown => runtime(&format!("unknown.{}", prim.name())),
             Prim::Coalesce => match shown_as_text(expr) {
                 Some(inner) => Py::call("V.shown", [self.value(inner)]),
                 None if arguments[1].pure() => runtime("or_else"),

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Flow, Grouping, Keep, LogStyle, Op, OpKind, Port, Prim, Reduction, Stmt};
+use crate::{Flow, Grouping, Keep, LogStyle, Lookup, Op, OpKind, Port, Prim, Reduction, Stmt};
 
 /// How much depends on the order of a port's rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,8 +101,8 @@ impl Plan {
             _ => exprs = op.all_exprs(),
         }
         let named = match &op.kind {
-            OpKind::Lookup(lookup) => {
-                lookup.take.iter().filter(|(to, _)| wanted.contains(&to.id)).map(|(_, from)| from).collect()
+            OpKind::Lookup(Lookup { take, condition, .. }) if !op.outputs[0].open && condition.value().is_some() => {
+                take.iter().filter(|(to, _)| wanted.contains(&to.id)).map(|(_, from)| from).collect()
             }
             _ => op.named_columns(),
         };
@@ -117,6 +117,8 @@ fn reorders(op: &Op) -> bool {
     match &op.kind {
         OpKind::Lookup(lookup) => lookup.keep == Keep::All,
         OpKind::Sort(_)
+        | OpKind::Merge(_)
+        | OpKind::Sample { .. }
         | OpKind::Aggregate(_)
         | OpKind::Explode { .. }
         | OpKind::Union { .. }
@@ -135,6 +137,8 @@ fn demand(op: &Op, input: usize, mut downstream: Demand) -> Demand {
         }
         // A sort hides all of the earlier order but that of ties.
         OpKind::Sort(_) => return downstream.min(Demand::Order),
+        OpKind::Merge(merge) => merge.pairwise || !merge.sorts,
+        OpKind::Window(_) | OpKind::Sample { .. } => true,
         OpKind::Each(script) if Stmt::any(&script.body, |stmt| stmt.has_effect() && !is_output(stmt)) => true,
         OpKind::Each(_) => return Demand::Order,
         OpKind::Deduplicate { .. } | OpKind::Number(_) | OpKind::WriteTable(_) => true,
@@ -174,7 +178,7 @@ pub fn draws_numbers(op: &Op) -> bool {
 /// Whether the operator acts for each row as it passes, so that the order among several such operators shows.
 pub fn acts_per_row(op: &Op) -> bool {
     match &op.kind {
-        OpKind::Log(log) => !matches!(log.style, LogStyle::Table { .. }),
+        OpKind::Log(log) => matches!(log.style, LogStyle::Lines { .. } | LogStyle::Cards { .. }),
         OpKind::Each(_) => true,
         _ => false,
     }

@@ -74,6 +74,7 @@ fn join(step: &mut Step<'_, '_>) -> Result<()> {
             let added: Vec<_> = take.iter().map(|(column, _)| column.clone()).chain([matched.clone()]).collect();
             let joined = step.following(&input, &added);
             let lookup = Lookup {
+                condition: Expr::bool(true),
                 keys,
                 null_keys_match: true,
                 when: Expr::bool(true),

@@ -102,7 +102,15 @@ pub fn look_up<'a>(
     let reached = joined.missed.clone().negated();
     let take =
         taken.iter().zip(&reference.members).map(|(to, from)| (to.column.clone(), from.column.clone())).collect();
-    let lookup = Lookup { keys, null_keys_match: true, when: reached.clone(), keep, take, matched: matched.clone() };
+    let lookup = Lookup {
+        condition: Expr::bool(true),
+        keys,
+        null_keys_match: true,
+        when: reached.clone(),
+        keep,
+        take,
+        matched: matched.clone(),
+    };
     step.emit(OpKind::Lookup(lookup), [joined.rows.port.clone(), reference.port.clone()], [rows.port.clone()]);
     joined.rows = rows;
     bring_in(step, label, &taken, &Expr::bool(true));

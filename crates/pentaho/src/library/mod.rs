@@ -1,0 +1,60 @@
+//! Kettle's own functions, each defined once and printed under its name.
+
+use std::sync::{Arc, LazyLock};
+
+use decant_ir::{Expr, Function, Ids, Module, Name, Stmt, Type};
+use decant_java::{Classes, JType, Primitive, Trust, Typed};
+
+use crate::convert::{KINDS, known, turns_out};
+use crate::meta::{Meta, type_name};
+use crate::{Result, steps, unsupported};
+
+const MODULE: &str = "Kettle";
+const CLASS: &str = "KettleSteps";
+
+static STEPS: LazyLock<Classes> =
+    LazyLock::new(|| Classes::compile(&[include_str!("steps.java")], Trust::Library, None, |class| class.into()));
+
+/// For each type, the conversion to it of a value whose own type only the run knows.
+static CONVERSIONS: LazyLock<[Arc<Function>; 6]> = LazyLock::new(|| {
+    KINDS.map(|(_, to)| {
+        let (ids, name) = (Ids::default(), Name::from(format!("to{}", type_name(to))));
+        let (parameter, origin) = (ids.column("value", Type::Unknown, true), format!("{MODULE}.{name}").into());
+        let value = parameter.expr();
+        let result = KINDS.iter().rev().fold(Expr::null(to), |others, (_, from)| {
+            let own = known(value.clone().convert(*from), &Meta::default(), to, &origin);
+            let fails = || crate::convert::only_if(value.clone().is_null().negated(), Expr::null(to).required(&origin));
+            Expr::choose(turns_out(&value, *from), own.unwrap_or_else(|_| fails()), others)
+        });
+        Arc::new(Function::new(MODULE.into(), name, vec![parameter], to, vec![Stmt::Return(result)], &ids))
+    })
+});
+
+pub fn converted(value: Expr, to: Type, origin: &Name) -> Expr {
+    let function = CONVERSIONS.iter().find(|function| function.result == to);
+    function.map_or_else(|| Expr::null(to), |function| Function::call(function, vec![value], origin))
+}
+
+/// A call of a function of `steps.java`.
+pub fn call(name: &str, arguments: impl IntoIterator<Item = Expr>, origin: &Name) -> Result<Expr> {
+    let typed = |value: Expr| {
+        let ty = match value.ty() {
+            Type::Int32 => JType::INT,
+            Type::Int64 => JType::Boxed(Primitive::Long),
+            Type::Float64 => JType::Boxed(Primitive::Double),
+            Type::Bool => JType::BOOLEAN,
+            Type::Timestamp => JType::Date,
+            _ => JType::String,
+        };
+        Typed::new(value, ty)
+    };
+    let called = STEPS.call(CLASS, name, &arguments.into_iter().map(typed).collect::<Vec<_>>(), origin);
+    called.unwrap_or_else(|| Err(unsupported(name))).map(|(result, _)| result.expr)
+}
+
+pub fn modules() -> Vec<Arc<Module>> {
+    let description = "Kettle's conversions of a value whose type is known only when the job runs.".to_owned();
+    let conversions = Arc::new(Module { name: MODULE.into(), description, functions: CONVERSIONS.to_vec() });
+    let own = STEPS.modules(|_| "What Kettle's steps compute.".to_owned());
+    [conversions].into_iter().chain(own).chain(steps::modules()).collect()
+}

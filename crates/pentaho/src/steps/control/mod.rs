@@ -1,0 +1,5 @@
+//! Steps: control.
+
+use super::Converter;
+
+pub const FAMILY: &[&[Converter]] = &[];

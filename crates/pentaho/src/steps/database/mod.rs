@@ -1,0 +1,5 @@
+//! Steps: database.
+
+use super::Converter;
+
+pub const FAMILY: &[&[Converter]] = &[];
