@@ -81,7 +81,7 @@ class Local(LocalDatabases):
 
     def path(self, written: str) -> Path:
         path = normal_path(written)
-        jobs = self.running or [self.job]
+        jobs = [self.job, *self.running[1:]]
         bound = [(self._expanded(start, job).rstrip("/"), local) for start, local in self.bindings for job in jobs]
         matching = [(start, local) for start, local in bound if f"{path}/".lower().startswith(f"{start}/".lower())]
         if matching:
