@@ -4,6 +4,7 @@ import functools
 import importlib
 import re
 import secrets
+import socket
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -104,6 +105,7 @@ class Job(Generic[P]):
         self.father_pid: str = parent.pid if parent else self.pid
         self.root_pid: str = parent.root_pid if parent else self.pid
         self.started_at = time.time_ns() // 1_000_000
+        self.host = socket.gethostname()
         self.variables: dict[str | None, Any] = {}
         # Rows that are kept for later tasks: for each name the parts, each of which is in order.
         self.stores: dict[str, list[DataFrame]] = {}
@@ -116,7 +118,7 @@ class Job(Generic[P]):
 
     def __getstate__(self) -> dict[str, Any]:
         """What a script needs on Spark's workers."""
-        kept = ("context", "variables", "environment", "pid", "father_pid", "root_pid")
+        kept = ("context", "variables", "environment", "pid", "father_pid", "root_pid", "started_at", "host")
         return {name: getattr(self, name) for name in kept}
 
     @property
@@ -211,15 +213,15 @@ class Job(Generic[P]):
     def clear_store(self, name: str) -> None:
         self.stores.pop(name, None)
 
-    def copy_store(self, name: str, to: str, *, row: int | None = None) -> None:
-        """Puts the rows of one store, or only the one at this position from 1, in place of those of another."""
+    def copy_store(self, name: str, to: str, *, row: int | None = None, append: bool = False) -> None:
+        """Copies the rows of one store, or only the one at this position from 1, over or after those of another."""
         parts = self.stores.get(name, [])
         if row is not None:
             position = row - 1
             while len(parts) > 1 and position >= (size := parts[0].count()):
                 parts, position = parts[1:], position - size
             parts = [part.offset(position).limit(1) for part in parts[:1]]
-        self.stores[to] = list(parts)
+        self.stores[to] = [*(self.stores.get(to, []) if append else []), *parts]
 
     def print(self, text: str | None, end: str = "\n") -> None:
         """Writes to the job's console output."""

@@ -131,7 +131,7 @@ pub enum ActionKind {
     DeleteFile,
     /// Gives whether two files hold the same bytes, or the same lines in an encoding.
     SameFiles,
-    /// Gives a file's `path`, `folder`, `name`, `access`, `size`, `modified` or `md5`, or null if there is no file.
+    /// Gives a file's `path`, `folder`, `name`, `kind`, `access`, `size`, `modified` or `md5`, or null if there is no file.
     FileProperty,
     /// Makes an empty file, or sets the time of one that is there.
     TouchFile,
@@ -148,7 +148,7 @@ pub enum ActionKind {
     Sleep,
     /// Sets a job variable to whether a part has succeeded, and [`LATEST_RESULT`] and [`LATEST_ERRORS`] too.
     Conclude,
-    /// Replaces the rows of a store with those of another, or with the one at a position from 1.
+    /// Replaces, or adds to, the rows of a store with those of another, or with the one at a position from 1.
     CopyStore,
     /// Sets the variables of a Java properties file, as `SetVariable` does.
     LoadVariables,
@@ -191,7 +191,7 @@ impl ActionKind {
             ActionKind::Log => &["message"],
             ActionKind::Sleep => &["seconds"],
             ActionKind::Conclude => &["name", "succeeded", "errors"],
-            ActionKind::CopyStore => &["name", "to", "row"],
+            ActionKind::CopyStore => &["name", "to", "row", "append"],
             ActionKind::LoadVariables => &["path", "callers", "expand"],
             ActionKind::MakeFolder => &["path", "fail_if_exists"],
             ActionKind::WriteFile => &["path", "text", "encoding", "existing", "make_folders"],

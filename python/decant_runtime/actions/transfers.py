@@ -156,7 +156,7 @@ def zip_files(
     exclude: str | None = None,
     recursive: bool = False,
     make_folders: bool = False,
-    existing: Literal["replace", "append", "keep", "fail"] = "replace",
+    existing: Literal["replace", "append", "keep", "fail", "rename"] = "replace",
     move: bool = False,
 ) -> None:
     """Packs a file, or the files of a folder that match. With `move` they are then deleted."""
@@ -165,9 +165,13 @@ def zip_files(
     real, archive = real_path(job, source), real_path(job, target, output=True)
     if existing == "keep" and archive.exists():
         return
+    if existing == "rename" and archive.exists():
+        archive = _stamped(archive, "_yyyyMMdd_HHmmssSSS", True)
     if not real.exists():
         raise JobError("zip", f"there is no file {source} (looked for {real})")
     found = _matching(real, mask, recursive) if real.is_dir() else [real]
+    if not found:
+        raise JobError("zip", f"there is no file to pack in {source}")
     found = [file for file in found if file != archive and not (exclude and compiled(exclude).fullmatch(file.name))]
     mode: Literal["a", "x", "w"] = "a" if existing == "append" else "x" if existing == "fail" else "w"
     with as_failure("zip"):

@@ -89,6 +89,7 @@ def file_property(job: Job[Any], path: str | None, name: str) -> Any:
         "path": lambda: str(written if re.match(r"\w:", path) else "/" / written),
         "folder": lambda: str(written.parent) if len(written.parts) > 1 else None,
         "name": lambda: written.name,
+        "kind": lambda: "folder" if real.is_dir() else "file",
         "access": lambda: ("r" if os.access(real, os.R_OK) else "-") + ("w" if os.access(real, os.W_OK) else "-"),
         "size": lambda: real.stat().st_size,
         "modified": lambda: real.stat().st_mtime_ns // 1_000_000,
@@ -109,7 +110,7 @@ def touch_file(job: Job[Any], path: str | None, *, make_folders: bool) -> None:
 def delete_file(job: Job[Any], path: str | None, *, kinds: Kinds) -> bool:
     """Gives whether there was something to delete."""
     real = job.platform.path(path or "null")
-    if real == job.platform.files or not _is_of(real, kinds):
+    if real in (job.platform.files, real.parent) or not _is_of(real, kinds):
         return job.platform.is_trial
     if real.is_dir():
         shutil.rmtree(real)
