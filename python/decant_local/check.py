@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from decant_runtime import Connection, Database, Definition, Field, Halt, Job, JobError, Login, constant_rows, errors
 from decant_runtime import values as V
 
 from .databases import LocalDatabases
-from .invention import Inventing
+from .invention import Inventing, invented_type
 from .session import first_line, load, session
 
 ROWS = 3
@@ -30,7 +31,7 @@ def sample_value(type_name: str, number: int = 1) -> Any:
     if type_name.endswith("decimal") or type_name.startswith("decimal"):
         return Decimal(number)
     plain = {"string": str(number), "boolean": True, "float": float(number), "double": float(number), "binary": b"1"}
-    return plain.get(type_name, number if type_name in ("byte", "short", "int", "long") else None)
+    return plain.get(type_name, number if type_name in ("byte", "short", "int", "long", "bigint") else None)
 
 
 def _sample_text(field: Field, number: int) -> str:
@@ -80,11 +81,18 @@ class Trial(LocalDatabases):
         self.stubbed += 1
 
     def with_samples(self, job: Job[Any], rows: DataFrame, fields: Sequence[Field]) -> DataFrame:
-        known = {name.lower(): kind for name, kind in rows.dtypes}
-        types = {
-            one.name: one.type
-            for one in fields
-            if one.type != "string" or known.get(one.name.lower(), "string") == "string"
+        known = {name.lower(): kind.replace("bigint", "long") for name, kind in rows.dtypes}
+
+        def kind(one: Field) -> str:
+            own = known.get(one.name.lower(), "string") if one.type == "string" else one.type
+            return invented_type(one) if own == "string" else own
+
+        # A column that was invented as text becomes what the job takes it for.
+        taken = [one for one in fields if one.likely and known.get(one.name.lower()) == "string"]
+        rows = rows.withColumns({one.name: F.col(one.name).try_cast(kind(one)) for one in taken}) if taken else rows
+        types = {one.name: kind(one) for one in fields}
+        types |= {
+            name: kind for name, kind in rows.dtypes if name.lower() not in map(str.lower, types) and name[0] != "_"
         }
         samples = [[sample_value(kind, number) for kind in types.values()] for number in range(1, ROWS + 1)]
         return rows.unionByName(constant_rows(job, types, samples), allowMissingColumns=True)

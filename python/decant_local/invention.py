@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame
 
-from decant_runtime import Database, Job, JobError, TableColumn, TableDefinition
+from decant_runtime import Database, Field, Job, JobError, Sql, TableColumn, TableDefinition
 from decant_runtime.databases.model import Refused
-from decant_runtime.databases.sql_text import table_name
+from decant_runtime.databases.sql_text import parameter_markers, table_name
 from decant_runtime.types import spark_type
 
 from .databases import LocalTables
@@ -25,6 +25,10 @@ _MOST_COLUMNS = 400
 
 def _bare(name: str) -> str:
     return name.strip("`").lower()
+
+
+def invented_type(field: Field) -> str:
+    return spark_type((field.likely or field.type).replace("bigdecimal", "decimal(20,2)"))
 
 
 class Inventing(LocalTables):
@@ -70,10 +74,7 @@ class Inventing(LocalTables):
         return super().changing(name)
 
     def _add(self, table: str, column: str) -> bool:
-        types = {
-            one.heading.lower(): spark_type(one.type.replace("bigdecimal", "decimal(20,2)"))
-            for one in self.trial.fields
-        }
+        types = {one.heading.lower(): invented_type(one) for one in self.trial.fields}
         is_new = column not in self._wanted[table]
         self._wanted[table].setdefault(column, types.get(column, "string"))
         return is_new
@@ -116,7 +117,11 @@ class Inventing(LocalTables):
             holders = [columns for columns in self._wanted.values() if found[1].lower() in columns]
             yield len(holders) > 1 and bool(holders[0].pop(found[1].lower()))
 
+    def check_parameters(self, sql: Sql) -> None:
+        """The number of generated rows says nothing of the real ones."""
+
     def run(self, statement: str, values: dict[str, Any]) -> DataFrame:
+        values = dict.fromkeys(parameter_markers(statement)) | values
         aliases = self._seed(statement)
         for _ in range(_MOST_COLUMNS):
             try:

@@ -4,6 +4,7 @@
 //! to be kept, and all else is refused by name. Column types are not known here, so the output is Spark SQL with a
 //! few markers that the runtime's `spark_sql` module settles. That module's header lists them.
 
+mod columns;
 mod ddl;
 mod expr;
 mod functions;
@@ -19,6 +20,7 @@ mod types;
 
 use decant_ir::{Dialect, Type};
 
+pub use columns::columns;
 pub use ddl::tables;
 
 /// A part of SQL as a job concatenates it. Holes count from 0.

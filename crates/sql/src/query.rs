@@ -272,8 +272,12 @@ impl Translator<'_> {
             };
             let nulls_first = match (key.options.nulls_first, self.dialect) {
                 (Some(first), _) => first,
-                (None, Dialect::MySql | Dialect::SqlServer | Dialect::Sqlite | Dialect::Teradata) => !descending,
-                (None, Dialect::Other) => return refuse("ORDER BY in a database whose null order is not known"),
+                (None, Dialect::MySql | Dialect::SqlServer | Dialect::Sqlite | Dialect::Teradata | Dialect::H2) => {
+                    !descending
+                }
+                (None, Dialect::Vertica | Dialect::Other) => {
+                    return refuse("ORDER BY in a database whose null order is not known");
+                }
                 (None, _) => descending,
             };
             let nulls = match (descending, nulls_first) {

@@ -13,13 +13,13 @@ const MOST_TOKENS: usize = 20_000;
 
 fn grammar(dialect: Dialect) -> &'static dyn grammars::Dialect {
     match dialect {
-        Dialect::Postgres | Dialect::Redshift => &grammars::PostgreSqlDialect {},
+        Dialect::Postgres | Dialect::Redshift | Dialect::Vertica => &grammars::PostgreSqlDialect {},
         Dialect::MySql => &grammars::MySqlDialect {},
         Dialect::SqlServer => &grammars::MsSqlDialect {},
         Dialect::Oracle => &grammars::OracleDialect {},
         Dialect::Sqlite => &grammars::SQLiteDialect {},
         Dialect::Snowflake => &grammars::SnowflakeDialect {},
-        Dialect::Db2 | Dialect::Teradata | Dialect::Other => &grammars::GenericDialect {},
+        Dialect::Db2 | Dialect::Teradata | Dialect::H2 | Dialect::Other => &grammars::GenericDialect {},
     }
 }
 

@@ -138,7 +138,10 @@ impl<'a> Translator<'a> {
 
     /// Whether only the core of standard SQL is translated.
     pub fn core_only(&self) -> bool {
-        matches!(self.dialect, Dialect::Db2 | Dialect::Teradata | Dialect::Snowflake | Dialect::Other)
+        matches!(
+            self.dialect,
+            Dialect::Db2 | Dialect::Teradata | Dialect::Snowflake | Dialect::Vertica | Dialect::H2 | Dialect::Other
+        )
     }
 
     pub fn read(&mut self, parts: &[&str]) -> Allowed<String> {

@@ -9,16 +9,14 @@ from typing import Any
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
-from pyspark.sql.types import StringType
+from pyspark.sql.types import IntegralType, StringType
 
 from ..job import Job
 from ..rows import number, positioned, stage
 from ..types import ROW
-from .model import REFUSAL, Refused, TableColumn, Target, Written, plain_name
+from .conventions import FOLDING, assigned, compared
+from .model import NO_MATCH, REFUSAL, Refused, TableColumn, Target, Written, plain_name
 from .warehouse import Rules
-
-# These compare text without its case and its trailing blanks.
-FOLDING = ("mysql", "sqlserver")
 
 
 def _all(conditions: Sequence[Column]) -> Column:
@@ -37,6 +35,8 @@ class DeltaWrite:
         self.inserted = target.inserted if inserts else []
         self.updated = target.updated if updates else []
         self.used = list(dict.fromkeys([*self.keys, *self.inserted, *self.updated]))
+        # Whether a later row with the same key meets the one that a row inserts.
+        self.meets_own = not inserts or {*map(self._name, self.keys)} <= {*map(self._name, self.inserted)}
         for column in self.used:
             if self._name(column) not in rules.fields:
                 raise Refused(f"the table {target.table} has no column {column.name}")
@@ -54,9 +54,7 @@ class DeltaWrite:
         kind = self.rules.fields[name].dataType
         if self.dialect == "oracle" and source_type == "string":
             value = F.nullif(value, F.lit(""))
-        if source_type in ("float", "double") and kind.typeName() in ("byte", "short", "integer", "long"):
-            value = F.round(value)
-        value = value.try_cast(kind)
+        value = assigned(value, source_type, kind)
         if bound := re.fullmatch(r"(?i)(var)?char\((\d+)\)", self.rules.lengths.get(name, "")):
             length = int(bound[2])
             fitted = F.substring(value, 1, length)
@@ -69,16 +67,20 @@ class DeltaWrite:
         return self.dialect in FOLDING and isinstance(self.rules.fields[name].dataType, StringType)
 
     def _compared(self, name: str, value: Column) -> Column:
-        return F.lower(F.rtrim(value)) if self._folds(name) else value
+        return compared(value, self.rules.fields[name].dataType, self.dialect)
 
     def _typed(self, rows: DataFrame) -> tuple[DataFrame, list[Column]]:
         """The rows with their values as the table would hold them, and the reasons for refusing one."""
-        types = dict(rows.dtypes)
+        types = {name.lower(): kind for name, kind in rows.dtypes}
         slots, reasons = {}, []
         for column in self.used:
             name, given, stored = self._name(column), F.col(column.filled_by), F.col(self._slot(column))
-            field, kind = self.rules.fields[name], types[column.filled_by]
-            slots[self._slot(column)] = self._stored(name, given, kind)
+            field, kind = self.rules.fields[name], types[column.filled_by.lower()]
+            # A decimal may come as its digits.
+            if kind == "string" and column.type.startswith("decimal") and isinstance(field.dataType, IntegralType):
+                slots[self._slot(column)] = self._stored(name, given.try_cast(column.type), column.type)
+            else:
+                slots[self._slot(column)] = self._stored(name, given, kind)
             if column not in self.inserted and column not in self.updated:
                 continue
             if kind != field.dataType.simpleString() or name in self.rules.lengths:
@@ -130,12 +132,16 @@ class DeltaWrite:
         accepted = F.col(REFUSAL).isNull()
         # Otherwise MERGE alone finds out which rows are new.
         must_know_new = account or self._unique_keys() or self.rules.generated
+        must_know_new = must_know_new or self.target.must_match or not self.meets_own
         if not (reasons or self.keys or must_know_new):
             return Written(rows.withColumn("_new", F.lit(True)))
         rows = positioned(rows)
         if self.keys and must_know_new:
-            rows = self._is_present(rows, self.keys).withColumn("_new", self._is_new(self.keys, accepted))
-            rows = rows.withColumnRenamed("_matches", "_met")
+            rows = self._is_present(rows, self.keys)
+            is_new = self._is_new(self.keys, accepted) if self.meets_own else accepted & (F.col("_matches") == 0)
+            rows = rows.withColumn("_new", is_new).withColumnRenamed("_matches", "_met")
+            if self.target.must_match:
+                rows = rows.withColumn(REFUSAL, F.coalesce(F.when(F.col("_met") == 0, NO_MATCH), REFUSAL))
         else:
             rows = rows.withColumns({"_new": accepted, "_met": F.lit(0)})
         for keys in self._unique_keys():
@@ -176,7 +182,8 @@ class DeltaWrite:
         if self.target.mode == "update" and not self.updated:
             return
         # One row for each key: inserted as the first, then updated by the last.
-        group = Window.partitionBy(*self._group(self.keys)).orderBy(ROW)
+        apart = [] if self.meets_own else [F.when(F.col("_new"), F.col(ROW))]
+        group = Window.partitionBy(*self._group(self.keys), *apart).orderBy(ROW)
         whole = group.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
         last = {self._name(column): F.last(self._slot(column)).over(whole) for column in self.updated}
         repeated = F.count("*").over(whole) > 1

@@ -16,7 +16,7 @@ from ..job import Job
 from ..rows import number, positioned, stage
 from ..types import ROW
 from .model import Connection, Target
-from .operations import refusals, write_table
+from .operations import as_one, refusals, write_table
 
 
 @dataclass(frozen=True)
@@ -179,17 +179,10 @@ def load_dimension(
     job.platform.writes(component, connection, target)
     with refusals(job, component):
         load = _Load(job, rows, stage(job, connection.rows(_by_own_names(target))).drop(ROW), target, dimension)
-        began = connection.begin()
-        try:
+        with as_one(connection):
             steps = [step for step in load.updates() if job.platform.is_trial or not step[0].isEmpty()]
             for changes, update in [
                 *steps,
                 (load.new_versions(), replace(load.target, mode="insert", prepare="nothing")),
             ]:
                 write_table(job, component, changes, connection, update)
-            if began:
-                connection.commit()
-        finally:
-            if began:
-                connection.rollback()
-                connection.close()

@@ -3,7 +3,7 @@
 import importlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
@@ -44,6 +44,10 @@ def _mysql(module: ModuleType, login: Login, name: str) -> Any:
 
 
 def _sqlserver(module: ModuleType, login: Login, name: str) -> Any:
+    if instance := re.search(r"(?i)\binstance(?:Name)?=([^&;]+)", login.options or ""):
+        login = replace(login, host=f"{login.host}\\{instance[1]}", port=None)
+    if domain := re.search(r"(?i)\bdomain=([^&;]+)", login.options or ""):
+        login = replace(login, user=f"{domain[1]}\\{login.user}")
     return module.connect(**_server(login, name), encryption="require" if _wants_encryption(login) else "request")
 
 
@@ -79,16 +83,28 @@ class Driver:
     # How to mark a place in a transaction and go back to it, and what a select without a table reads.
     savepoint: tuple[str, str] | None = ("SAVEPOINT decant", "ROLLBACK TO SAVEPOINT decant")
     no_table: str = ""
+    # What the database makes of a name without quotes.
+    fold: Callable[[str], str] = str
 
     def load(self) -> ModuleType:
         return importlib.import_module(self.module)
 
     def quoted(self, name: str) -> str:
+        if re.fullmatch(r'"[^"]+"|`[^`]+`|\[[^]]+\]', name):
+            return name
         if not self.quotes:
             if not re.fullmatch(r"[\w$#]+", name):
                 raise ValueError(f"{name!r} is not a name that can stand in SQL without quotes")
             return name
         return self.quotes[0] + name.replace(self.quotes[1], self.quotes[1] * 2) + self.quotes[1]
+
+    def enclosed(self, name: str) -> str:
+        """In quotes, also where names are otherwise left bare."""
+        return self.quoted(name) if self.quotes else replace(self, quotes='""').quoted(name)
+
+    def bare(self, name: str) -> str:
+        """The name that this one means when it is written without quotes, or with them if it needs them."""
+        return self.fold(name) if re.fullmatch(r"[^\W\d]\w*", name) else self.enclosed(name)
 
     def with_markers(self, sql: str) -> str:
         """Turns each `?` outside quotes into the driver's own marker."""
@@ -102,8 +118,8 @@ class Driver:
 
 
 DRIVERS = {
-    "postgres": Driver("psycopg", _postgres, "%s"),
-    "redshift": Driver("psycopg", _postgres, "%s", savepoint=None),
+    "postgres": Driver("psycopg", _postgres, "%s", fold=str.lower),
+    "redshift": Driver("psycopg", _postgres, "%s", savepoint=None, fold=str.lower),
     "mysql": Driver("pymysql", _mysql, "%s", "``", "AUTO_INCREMENT", no_table=" FROM DUAL"),
     "sqlserver": Driver(
         "pymssql", _sqlserver, "%s", "[]", "IDENTITY", ("SAVE TRANSACTION decant", "ROLLBACK TRANSACTION decant")
@@ -112,5 +128,6 @@ DRIVERS = {
     "db2": Driver("ibm_db_dbi", _db2, quotes="", savepoint=None, no_table=" FROM SYSIBM.SYSDUMMY1"),
     "teradata": Driver("teradatasql", _teradata, savepoint=None),
     "snowflake": Driver("snowflake.connector", _snowflake, "%s", "", savepoint=None),
+    "vertica": Driver("vertica_python", lambda module, login, name: module.connect(**_server(login, name)), "%s"),
     "sqlite": Driver("sqlite3", lambda module, _, name: module.connect(name), generated=""),
 }

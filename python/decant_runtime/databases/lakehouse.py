@@ -16,10 +16,11 @@ from .. import settings
 from ..job import Job
 from ..platform import log
 from ..rows import positioned, stage
+from ..types import ROW
 from . import spark_sql
 from .delta_writes import DeltaWrite
-from .model import Database, Refused, Sql, TableDefinition, Target, Written, plain_name
-from .sql_text import table_name
+from .model import Conventions, Database, Refused, Sql, TableDefinition, Target, Written, plain_name, unquoted
+from .sql_text import parameter_markers, table_name
 from .transactions import Transaction
 from .warehouse import is_bounded
 
@@ -40,13 +41,13 @@ class Lakehouse:
 
     def __init__(self, job: Job[Any], database: Database, name: str, schema: str) -> None:
         self.job, self.database, self.warehouse = job, database, job.platform.warehouse
-        self._name, self._schema = name, schema
+        self._name, self._schema, self.conventions = name, schema, Conventions()
         self._transaction: Transaction | None = None
         self._statement = ExitStack()
 
     def locate(self, written: str) -> str:
         """The Delta table for `orders` or `sales.orders`, which need not exist."""
-        *_, schema, table = f".{written}".split(".")
+        *_, schema, table = map(unquoted, f".{written}".split("."))
         name, schema = self._name, (schema or self._schema).lower()
         if self.database.dialect == "mysql" and schema:
             name, schema = schema, ""
@@ -60,8 +61,8 @@ class Lakehouse:
         return self.warehouse.name(plain_name(home).lower(), plain_name(table).lower())
 
     def declared(self, written: str) -> TableDefinition | None:
-        known = self.database.definitions
-        return known.get(written.lower()) or known.get(written.lower().rpartition(".")[2])
+        known, name = self.database.definitions, ".".join(map(unquoted, written.lower().split(".")))
+        return known.get(name) or known.get(name.rpartition(".")[2])
 
     def provide(self, written: str, fallback: TableDefinition | None) -> str:
         """The table. One that is missing starts empty, if its columns are known."""
@@ -112,12 +113,21 @@ class Lakehouse:
     def probe(self) -> None:
         self.job.spark.catalog.currentCatalog()
 
+    def check_parameters(self, sql: Sql) -> None:
+        wanted = len({marker for statement in sql.statements for marker in parameter_markers(statement)})
+        if wanted != len(sql.parameters):
+            raise Refused(f"{len(sql.parameters)} values came for the {wanted} parameters of the query")
+
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
+        self.check_parameters(sql)
         return [self.run(statement, sql.values) for statement in sql.statements][-1]
 
     def queries(self, numbered: Mapping[int, Sql], types: Sequence[str]) -> DataFrame:
+        names: list[str] = []
+
         def read(number: int, sql: Sql) -> DataFrame:
             rows = self.query(sql, types)
+            names[:] = rows.columns
             rows = rows.toDF(*(f"_{index}" for index in range(len(rows.columns))))
             return positioned(rows.withColumn("_turn", F.lit(number).cast("long")))
 
@@ -125,10 +135,10 @@ class Lakehouse:
         while len(parts) > _WIDEST_UNION:
             groups = (parts[start : start + _WIDEST_UNION] for start in range(0, len(parts), _WIDEST_UNION))
             parts = [stage(self.job, reduce(lambda a, b: a.union(b), group)) for group in groups]
-        return reduce(lambda a, b: a.union(b), parts)
+        return reduce(lambda a, b: a.union(b), parts).toDF(*names, "_turn", ROW)
 
     def execute(self, sql: Sql, parameters: Sequence[Any]) -> None:
-        values = sql.values | {f"p{index}": value for index, value in enumerate(parameters)}
+        values = sql.bound(parameters).values
         for statement in sql.statements:
             if statement.startswith(("CREATE", "DROP", "ALTER")) and self.database.dialect in _DDL_COMMITS:
                 self.commit()

@@ -12,11 +12,16 @@ Prepare = Literal["nothing", "create", "create_missing", "replace", "clear", "tr
 
 # In the rows that a write gives back: why the table refused the row, or null.
 REFUSAL = "_refusal"
+NO_MATCH = "the table has no row with this key"
+
+
+def unquoted(name: str) -> str:
+    return name.strip().strip('"`[]')
 
 
 def plain_name(name: str) -> str:
     """As Unity Catalog and Delta take it."""
-    return re.sub(r"\W", "_", name)
+    return re.sub(r"\W", "_", unquoted(name))
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class TableColumn:
     required: bool = False
     generated: bool = False
     default: str | None = None
+    # The places to which a float is rounded.
+    places: int | None = None
     # Whether rows are matched by it, and then whether null matches null.
     key: bool = False
     null_matches: bool = False
@@ -68,8 +75,27 @@ class Login:
     password: str | None = field(default=None, repr=False)
     # Oracle alone tells a service's name from a SID.
     is_service: bool = False
-    # The JDBC driver's options. Only those that ask for encryption are used.
+    # The JDBC driver's options. Only those for encryption, a schema, an instance or a domain are used.
     options: str | None = field(default=None, repr=False)
+    # A JDBC address, which stands for the host, the port and the database's name.
+    address: str | None = field(default=None, repr=False)
+    # SQL that each session starts with.
+    setup: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """How the original passes names and values to a database."""
+
+    # Jobs declare no types. Columns keep their own, but that numbers come as long, double or a wide decimal, and
+    # dates as timestamps.
+    untyped: bool = False
+    # Empty text is bound as null.
+    empty_is_null: bool = False
+    # The names of written tables and columns count as unquoted, unless they have quotes or need them.
+    bare_names: bool = False
+    # A truth is written as Y or N.
+    yes_no: bool = False
 
 
 @dataclass(frozen=True)
@@ -103,6 +129,14 @@ class Sql:
     def __init__(self, *statements: str, **values: Any) -> None:
         self.statements, self.values = statements, values
 
+    def bound(self, parameters: Sequence[Any]) -> "Sql":
+        """With the values of its `?`s."""
+        return Sql(*self.statements, **self.values, **{f"p{index}": value for index, value in enumerate(parameters)})
+
+    @property
+    def parameters(self) -> list[Any]:
+        return [value for name, value in self.values.items() if name.startswith("p")]
+
 
 @dataclass(frozen=True)
 class Target:
@@ -115,6 +149,10 @@ class Target:
     prepare: Prepare = "nothing"
     # Whether a row that the table refuses fails the job, rather than being left out.
     strict: bool = True
+    # Whether each column of the rows goes to the table's column of its name, listed or not.
+    all_columns: bool = False
+    # Whether an update refuses a row whose key is not in the table.
+    must_match: bool = False
 
     @property
     def keys(self) -> list[TableColumn]:
@@ -146,6 +184,9 @@ class Refused(Exception):
 
 
 class Connection(Protocol):
+    database: Database
+    conventions: Conventions
+
     def probe(self) -> None:
         """Fails if the database cannot be reached."""
 

@@ -1,24 +1,23 @@
 """What a job does in a database, wherever that is placed."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from decimal import Decimal
 from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from .. import columns as C
 from ..errors import JobError
-from ..files.fields import Field
 from ..job import Job
-from ..rows import positioned, stage
-from ..turns import each_row
-from ..types import ROW, spark_type
+from ..rows import positioned
+from ..types import ROW
+from .conventions import bound_rows, bound_values
+from .drivers import DRIVERS
+from .jdbc import Jdbc, addressed
 from .lakehouse import Lakehouse
-from .model import REFUSAL, Connection, Database, Login, Refused, Sql, Target, Written
+from .model import REFUSAL, Connection, Conventions, Database, Login, Refused, Sql, Target, Written
 from .outside import Outside
 from .transactions import Transaction
 
@@ -30,6 +29,7 @@ def connect(
     *,
     schema: str | None = None,
     login: Callable[[], Login] = Login,
+    conventions: Conventions | None = None,
     session: str | None = None,
     shared: bool = False,
     transaction: bool = False,
@@ -41,23 +41,23 @@ def connect(
     # The name ends a JDBC address, so options may follow it.
     name, *options = re.split("[?;]", name or database.name, maxsplit=1)
 
-    def whole_login() -> Login:
-        given = login()
-        return replace(given, options="&".join(filter(None, [given.options, *options])))
+    def outside() -> Outside:
+        given, own = addressed(login(), name)
+        given = replace(given, options="&".join(filter(None, [given.options, *options])))
+        return (Outside if database.dialect in DRIVERS else Jdbc)(job, database, own, given)
 
     platform = job.platform
     known, key = platform.connections, str(session)
     if not shared:
-        known, key = job.connections, repr((session, database.key, name, schema, login()))
+        known, key = job.connections, repr((session, database.key, name, schema, login(), conventions))
     if key not in known:
         if not platform.has_recovered:
             platform.has_recovered = True
             Transaction.recover(platform.warehouse, platform.journals)
         known[key] = platform.stand_in(job, database, name, schema or "", login) or (
-            Lakehouse(job, database, name, schema or "")
-            if database.placement == "lakehouse"
-            else Outside(job, database, name, whole_login())
+            Lakehouse(job, database, name, schema or "") if database.placement == "lakehouse" else outside()
         )
+        known[key].conventions = conventions or Conventions()
     if transaction:
         known[key].begin()
     return known[key]
@@ -77,62 +77,18 @@ def refusals(job: Job[Any], component: str) -> Iterator[None]:
             raise JobError(component, str(refusal)) from None
 
 
-def read_sql(
-    job: Job[Any], component: str, connection: Connection, sql: Sql, fields: Sequence[Field], *, by_name: bool = False
-) -> DataFrame:
-    """The rows of a query. Fields bind by position, and those that the query lacks are null.
-
-    With `by_name` the query's own columns are kept, and the fields only say which of them the job uses.
-    """
-    job.platform.expects(fields)
-    found = job.spark.range(0).select()
-    with refusals(job, component):
-        found = connection.query(sql, [] if by_name else [one.type for one in fields])
-    if by_name:
-        return job.platform.with_samples(job, found, fields)
-    return job.platform.with_samples(job, _bound(component, found, fields), fields)
-
-
-def _bound(component: str, found: DataFrame, fields: Sequence[Field], *last: str) -> DataFrame:
-    """The first columns as the fields. `last` names the columns after the query's own, which are kept."""
-    count = len(found.columns) - len(last)
-
-    def bound(index: int, one: Field) -> Any:
-        if index >= count:
-            return C.literal(one.default, one.type).alias(one.name)
-        value = F.col(f"_{index}").cast(spark_type(one.type))
-        value = F.substring(value, 1, 1) if one.one_character else C.trim(value) if one.trim else value
-        return (C.required(value, f"{component}.{one.name}") if one.required else value).alias(one.name)
-
-    given = found.toDF(*(f"_{index}" for index in range(count)), *last)
-    return given.select(*(bound(*entry) for entry in enumerate(fields)), *last)
-
-
-def read_sql_for_each(
-    job: Job[Any],
-    component: str,
-    connection: Connection,
-    sql: Callable[[], Sql],
-    fields: Sequence[Field],
-    keys: DataFrame,
-    variables: Mapping[str, tuple[str, str]],
-) -> DataFrame:
-    """The rows of a query that runs once for each distinct row of `keys`, each with that row's columns.
-
-    `variables` gives the column and type of each job variable that is set before `sql` is called.
-    """
-    names = [column for column, _ in variables.values()]
-    keys = stage(job, keys.select(*names, F.lit(0).alias("_any")).distinct()).withColumnRenamed(ROW, "_turn")
-    queries = {}
-    for row in each_row(job, keys):
-        for variable, (column, kind) in variables.items():
-            job.put(variable, Decimal(row[column]) if kind == "bigdecimal" and row[column] else row[column])
-        queries[row["_turn"]] = sql()
-    job.platform.expects(fields)
-    found = job.spark.range(0).select("id", "id")
-    with refusals(job, component):
-        found = connection.queries(queries, [one.type for one in fields]) if queries else found
-    return _bound(component, found, fields, "_turn", ROW).join(keys, "_turn").drop("_turn", "_any")
+@contextmanager
+def as_one(connection: Connection) -> Iterator[None]:
+    """All changes inside are made or none."""
+    began = connection.begin()
+    try:
+        yield
+        if began:
+            connection.commit()
+    finally:
+        if began:
+            connection.rollback()
+            connection.close()
 
 
 def run_sql(
@@ -142,7 +98,7 @@ def run_sql(
     job.platform.expects([])
     with refusals(job, component):
         try:
-            connection.execute(sql, parameters)
+            connection.execute(sql, bound_values(parameters, connection.conventions))
         except (Refused, JobError) as refusal:
             if strict:
                 raise
@@ -156,7 +112,7 @@ def write_table(
     job.platform.writes(component, connection, target)
     written = Written(positioned(rows).limit(0).withColumn(REFUSAL, F.lit("")))
     with refusals(job, component):
-        written = connection.write(rows, target, account)
+        written = connection.write(*bound_rows(rows, target, connection.conventions), account)
     if written.refused:
         job.log(
             f"{component}: {target.table} refused {written.refused} rows, the first because {written.first_refusal}"

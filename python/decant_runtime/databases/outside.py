@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
@@ -19,8 +20,9 @@ from .. import settings
 from ..job import Job
 from ..rows import positioned, stage
 from ..types import ROW, rows_of
-from .drivers import DRIVERS
-from .model import REFUSAL, Database, Login, Refused, Sql, Target, Written
+from .drivers import DRIVERS, Driver
+from .model import NO_MATCH, REFUSAL, Conventions, Database, Login, Refused, Sql, Target, Written
+from .sql_text import split
 from .statements import Statement, Statements
 from .warehouse import is_bounded
 
@@ -52,19 +54,28 @@ class Outside:
     def __init__(self, job: Job[Any], database: Database, name: str, login: Login) -> None:
         self.job, self.database, self._login = job, database, login
         self._name = str(job.platform.path(name)) if database.dialect == "sqlite" else name
-        self.driver = DRIVERS[database.dialect]
-        self._holds_back = False
+        self._holds_back, self.conventions = False, Conventions()
+
+    @property
+    def driver(self) -> Driver:
+        return DRIVERS[self.database.dialect]
 
     @cached_property
     def _session(self) -> Any:
         module = self.driver.load()
         try:
-            return self.driver.open(module, self._login, self._name)
+            session = self.driver.open(module, self._login, self._name)
+            with closing(session.cursor()) as cursor:
+                for statement in split(re.sub(r"(?m)^\s*--.*", "", self._login.setup or ""), ";"):
+                    if statement:
+                        cursor.execute(statement)
+            session.commit()
+            return session
         except module.Error as error:
             # The driver's message may quote the login.
             raise Refused(f"cannot connect to {self.database.key}: {type(error).__name__}") from None
 
-    def _allow_changes(self) -> None:
+    def allow_changes(self) -> None:
         host = self._login.host or ""
         if self.database.dialect != "sqlite" and host.lower() not in map(str.lower, self.database.write_hosts):
             raise PermissionError(
@@ -94,15 +105,44 @@ class Outside:
     def fetch(self, text: str, types: Sequence[str]) -> DataFrame:
         return self._staged([self._table(text, types)])
 
-    def _table(self, text: str, types: Sequence[str]) -> pa.Table:
-        with self._cursor() as cursor:
+    def _execute(self, cursor: Any, text: str, parameters: Sequence[Any]) -> None:
+        if parameters:
+            cursor.execute(self.driver.with_markers(text), tuple(map(_bound, parameters)))
+        else:
             cursor.execute(text)
-            names = [column[0] for column in cursor.description]
+
+    def _declared(self, found: pa.DataType, description: Sequence[Any]) -> pa.DataType:
+        """A column's type must not hang on the values that it happens to hold."""
+        module, (_, code, _, _, precision, scale, *_) = self.driver.load(), description
+        if pa.types.is_decimal(found):
+            fits = (
+                precision
+                and scale is not None
+                and found.precision - found.scale <= precision - scale
+                and found.scale <= scale <= precision <= 38
+            )
+            return pa.decimal128(precision, scale) if fits else pa.decimal128(38, min(max(found.scale, 1), 18))
+        if pa.types.is_null(found) and code is not None and code == getattr(module, "NUMBER", None):
+            return pa.float64() if scale else pa.int64()
+        is_time = pa.types.is_null(found) and code is not None and code == getattr(module, "DATETIME", None)
+        return pa.timestamp("us") if is_time else found
+
+    def _table(self, text: str, types: Sequence[str], parameters: Sequence[Any] = ()) -> pa.Table:
+        with self._cursor() as cursor:
+            self._execute(cursor, text, parameters)
+            described = list(cursor.description)
+            names = [column[0] for column in described]
             slots, types = [f"_{index}" for index in range(len(names))], [*types, *[""] * len(names)]
             parts = [pa.table({slot: pa.nulls(0) for slot in slots})]
             while batch := cursor.fetchmany(_BATCH):
                 parts.append(pa.table(list(map(_array, zip(*batch, strict=True), types)), slots))
-        return pa.concat_tables(parts, promote_options="permissive").rename_columns(names)
+        table = pa.concat_tables(parts, promote_options="permissive")
+        if self.conventions.untyped:
+            kinds = map(self._declared, table.schema.types, described)
+            table = pa.table(
+                [column.cast(kind, safe=False) for column, kind in zip(table.columns, kinds, strict=True)], slots
+            )
+        return table.rename_columns(names)
 
     def _staged(self, tables: Sequence[pa.Table]) -> DataFrame:
         """The result goes to a file, so that the query runs once however often its rows are read."""
@@ -115,12 +155,13 @@ class Outside:
 
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
         text = sql.statements[0].format(**sql.values)
-        parts = self._parts(text)
+        parts = [] if sql.parameters else self._parts(text)
         if not parts:
-            return self.fetch(text, types)
+            return self._staged([self._table(text, types, sql.parameters)])
 
         def read(part: str) -> pa.Table:
             with closing(Outside(self.job, self.database, self._name, self._login)) as own:
+                own.conventions = self.conventions
                 return own._table(part, types)
 
         with ThreadPoolExecutor(len(parts)) as pool:
@@ -128,7 +169,7 @@ class Outside:
 
     def queries(self, numbered: Mapping[int, Sql], types: Sequence[str]) -> DataFrame:
         def read(number: int, sql: Sql) -> pa.Table:
-            table = self._table(sql.statements[0].format(**sql.values), types)
+            table = self._table(sql.statements[0].format(**sql.values), types, sql.parameters)
             return table.append_column("_turn", pa.array([number] * table.num_rows, pa.int64()))
 
         return positioned(self._staged([read(number, sql) for number, sql in numbered.items()]))
@@ -151,22 +192,34 @@ class Outside:
         part = f"{value} % {count}" if self.database.dialect == "sqlserver" else f"MOD({value}, {count})"
         return [f"{every} WHERE FLOOR({part}) = {index}" for index in range(count)]
 
+    def _statements(self, target: Target) -> Statements:
+        if not self.conventions.bare_names:
+            return Statements(self.driver, target)
+        target = replace(target, table=".".join(self.driver.bare(part) for part in target.table.split(".") if part))
+        own = self._table(f"SELECT * FROM {Statements(self.driver, target).table} WHERE 1 = 0", []).column_names
+
+        def spelt(name: str) -> str:
+            candidates = (self.driver.bare(name), name, *(one for one in own if one.lower() == name.lower()))
+            return self.driver.enclosed(next((one for one in candidates if one in own), name))
+
+        columns = [replace(column, name=spelt(column.name), source=column.filled_by) for column in target.columns]
+        return Statements(self.driver, replace(target, columns=columns))
+
     def rows(self, target: Target) -> DataFrame:
-        statements = Statements(self.driver, target)
+        statements = self._statements(target)
         if target.prepare != "nothing":
             self._prepare(statements)
         found = self.fetch(statements.select(), []).toDF(*(column.filled_by for column in target.columns))
+        if self.conventions.untyped and not found.isEmpty():
+            return found
         types = ("string" if is_bounded(column.type) else column.type for column in target.columns)
         return found.select(*(F.col(name).cast(kind) for name, kind in zip(found.columns, types, strict=True)))
 
     def execute(self, sql: Sql, parameters: Sequence[Any]) -> None:
-        self._allow_changes()
+        self.allow_changes()
         text = sql.statements[0].format(**sql.values)
         with self._cursor() as cursor:
-            if parameters:
-                cursor.execute(self.driver.with_markers(text), tuple(map(_bound, parameters)))
-            else:
-                cursor.execute(text)
+            self._execute(cursor, text, parameters)
 
     @contextmanager
     def _attempt(self, cursor: Any, failures: list[str]) -> Iterator[None]:
@@ -183,7 +236,7 @@ class Outside:
             cursor.execute("RELEASE SAVEPOINT decant")
 
     def _prepare(self, statements: Statements, cursor: Any = None) -> None:
-        self._allow_changes()
+        self.allow_changes()
         if cursor is None:
             with self._cursor() as own:
                 return self._prepare(statements, own)
@@ -217,8 +270,8 @@ class Outside:
             written.updated += self._run(cursor, statements.update, row)
 
     def write(self, rows: DataFrame, target: Target, account: bool) -> Written:
-        self._allow_changes()
-        rows, statements = stage(self.job, rows), Statements(self.driver, target)
+        self.allow_changes()
+        rows, statements = stage(self.job, rows), self._statements(target)
         names = list(dict.fromkeys([ROW, *(column.filled_by for column in target.columns if column.takes_value)]))
         written, refusals = Written(rows), []
         bulk = statements.bulk() if self.driver.savepoint and not account else None
@@ -234,7 +287,9 @@ class Outside:
                 # A batch that holds a bad row is written again, one by one.
                 for row in values if failures or bulk is None else []:
                     with self._attempt(cursor, failures := []):
+                        updated = written.updated
                         self._write_row(cursor, statements, row, written)
+                        failures += [NO_MATCH] if target.must_match and written.updated == updated else []
                     if failures and target.strict:
                         raise Refused(failures[0])
                     refusals += [(row[ROW], reason) for reason in failures]

@@ -47,6 +47,8 @@ def copy_tables(job: Job[Any], databases: Sequence[Database]) -> None:
     """Copies the tables of each database that has moved. A Delta table that has rows is left as it is."""
     for database in (database for database in databases if database.placement == "lakehouse"):
         login = replace(database.origin, password=job.secret(f"{database.key}.password"))
+        if not login.host and database.dialect != "sqlite":
+            login = replace(login, address=job.secret(f"{database.key}.url"), user=job.secret(f"{database.key}.user"))
         old = connect(job, replace(database, placement="outside"), login=lambda: login, session=database.key)  # noqa: B023
         if not isinstance(old, Outside):
             raise NotConverted(f"copying reads the old database {database.key}, so it runs only with --live")

@@ -44,6 +44,10 @@ def has_subquery(text: str) -> bool:
     return "SELECT" in _TOKEN.findall(text)
 
 
+def parameter_markers(text: str) -> list[str]:
+    return [token[1:] for token in _TOKEN.findall(text) if re.fullmatch(r":p\d+", token)]
+
+
 def table_name(marker: str) -> str:
     """A spliced name may bring its own quotes and catalog."""
     return ".".join(part.strip().strip('"`[]') for part in marker[1:-1].split(".")[-2:])

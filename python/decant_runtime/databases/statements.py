@@ -91,7 +91,10 @@ class Statements:
         mode, updated = self.target.mode, self.target.updated
         if mode in ("insert", "delete"):
             return [self.insert if mode == "insert" else self.delete]
-        if mode == "upsert" and not all(column.insert and not column.sql for column in updated):
+        inserted = {(column.name, column.filled_by) for column in self.target.inserted if not column.sql}
+        if self.target.must_match or (
+            mode == "upsert" and not {(one.name, one.filled_by) for one in updated} <= inserted
+        ):
             return None
         inserts = [] if mode == "update" else [self.insert_missing]
         return inserts + ([self.update] if updated and mode != "insert_missing" else [])

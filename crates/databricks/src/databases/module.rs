@@ -79,7 +79,8 @@ impl Databases {
             Dialect::Db2 => Some("ibm-db"),
             Dialect::Teradata => Some("teradatasql"),
             Dialect::Snowflake => Some("snowflake-connector-python"),
-            Dialect::Sqlite | Dialect::Other => None,
+            Dialect::Vertica => Some("vertica-python"),
+            Dialect::Sqlite | Dialect::H2 | Dialect::Other => None,
         };
         self.all.iter().filter_map(driver).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }

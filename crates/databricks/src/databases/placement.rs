@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use decant_ir::{
-    CommandKind, Connection, ConnectionId, Dialect, Expr, Gap, Job, Name, OpKind, Prim, Source, Status, Stmt,
+    CommandKind, Connection, ConnectionId, Dialect, Expr, Feed, Gap, Job, Name, OpKind, Prim, Source, Status, Stmt,
 };
+use decant_sql::Statement;
 use serde::Deserialize;
 
 use super::{analyse, bare, source};
@@ -79,7 +80,13 @@ struct Use {
     tables: Vec<String>,
     /// What in its SQL cannot be translated.
     beyond: Option<String>,
+    /// Whether Spark's own JDBC source can do it.
+    only_reads: bool,
+    translation: Option<(Expr, Translation)>,
 }
+
+/// SQL in Spark's dialect, or what in it is beyond the allow-list.
+pub(super) type Translation = Result<Vec<Statement>, String>;
 
 /// The uses of one job. Finding them parses its SQL, which can be done for many jobs at once.
 pub struct Uses(Vec<Use>);
@@ -94,7 +101,8 @@ pub fn uses(job: &Job) -> Uses {
             None => table.name.clone(),
         };
         let (tables, writes) = (named.map(spelt).collect(), analysis.changes && !is_query);
-        Use { component: component.clone(), connection, writes, tables, beyond: analysis.spark.err() }
+        let (beyond, translation) = (analysis.spark.as_ref().err().cloned(), Some((text.clone(), analysis.spark)));
+        Use { component: component.clone(), connection, writes, tables, beyond, only_reads: false, translation }
     };
     job.walk(&mut |stmt| match stmt {
         Stmt::Database(command) => {
@@ -104,16 +112,20 @@ pub fn uses(job: &Job) -> Uses {
         }
         Stmt::Flow(flow) => all.extend(flow.ops.iter().filter_map(|op| match &op.kind {
             OpKind::Read(decant_ir::Read { source: Source::Query(sql), .. }) => {
-                Some(of_sql(&op.component, sql.connection, &sql.text, true))
+                let only_reads = op.inputs.is_empty() || sql.feed == Feed::Variables;
+                let writes = matches!(sql.feed, Feed::Joined { acts: true, .. });
+                Some(Use { only_reads, writes, ..of_sql(&op.component, sql.connection, &sql.text, true) })
             }
             OpKind::WriteTable(write) => {
                 let name = format!("{}.{}", job.described(&write.schema), job.described(&write.table));
-                let tables = vec![name.trim_start_matches('.').to_owned()];
+                let tables = vec![name.trim_start_matches('.').replace(['"', '`', '[', ']'], "")];
                 Some(Use {
                     component: op.component.clone(),
                     connection: write.connection,
                     writes: true,
                     tables,
+                    only_reads: false,
+                    translation: None,
                     beyond: write
                         .columns
                         .iter()
@@ -125,6 +137,20 @@ pub fn uses(job: &Job) -> Uses {
         })),
         _ => {}
     });
+    for (index, connection) in job.connections.iter().enumerate() {
+        let setup = connection.setup.as_ref().map(|text| analyse(job, ConnectionId(index), text).spark);
+        if setup.is_some_and(|statements| statements != Ok(Vec::new())) {
+            all.push(Use {
+                component: connection.component.clone(),
+                connection: ConnectionId(index),
+                writes: false,
+                tables: Vec::new(),
+                beyond: Some("statements that set up its session".to_owned()),
+                only_reads: true,
+                translation: None,
+            });
+        }
+    }
     Uses(all)
 }
 
@@ -133,6 +159,8 @@ pub struct Databases {
     pub all: Vec<Database>,
     by_source: BTreeMap<String, usize>,
     constants: Namer,
+    /// By the job's id.
+    translations: BTreeMap<Name, Vec<(ConnectionId, Expr, Translation)>>,
 }
 
 impl Databases {
@@ -171,7 +199,11 @@ impl Databases {
                 database.settings.placement.unwrap_or(if moves { Placement::Lakehouse } else { Placement::Outside });
         }
         databases.keep_namesakes_apart();
-        jobs.into_iter().for_each(|(job, uses)| databases.refuse_what_cannot_follow(job, &uses));
+        for (job, uses) in jobs {
+            databases.refuse_what_cannot_follow(job, &uses);
+            let kept = |found: Use| found.translation.map(|(text, translation)| (found.connection, text, translation));
+            databases.translations.insert(job.header.id.clone(), uses.0.into_iter().filter_map(kept).collect());
+        }
         Ok(databases)
     }
 
@@ -250,8 +282,13 @@ impl Databases {
                     "Its SQL has {beyond}, which is not translated, and decant.toml places {} in the lakehouse.",
                     database.key
                 ),
-                (Placement::Outside, _) if database.dialect == Dialect::Other => {
-                    format!("There is no driver for the database {}, which stays outside.", database.key)
+                (Placement::Outside, _)
+                    if matches!(database.dialect, Dialect::H2 | Dialect::Other) && !found.only_reads =>
+                {
+                    format!(
+                        "The database {} stays outside, where without a Python driver it can only be queried plainly.",
+                        database.key
+                    )
                 }
                 _ => continue,
             };
@@ -260,6 +297,12 @@ impl Databases {
                 .into_iter()
                 .for_each(|component| component.refuse(Status::Manual, gap.clone()));
         }
+    }
+
+    pub(super) fn translation(&self, job: &Job, connection: ConnectionId, text: &Expr) -> Translation {
+        let mut known = self.translations.get(&job.header.id).into_iter().flatten();
+        let found = known.find(|(id, own, _)| *id == connection && own == text);
+        found.map_or_else(|| analyse(job, connection, text).spark, |(.., translation)| translation.clone())
     }
 
     pub(super) fn of(&self, job: &Job, connection: ConnectionId) -> &Database {

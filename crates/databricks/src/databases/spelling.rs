@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use decant_ir::{
-    Command, CommandKind, ConnectionId, Dimension, Expr, Flow, OpKind, Prepare, Prim, Source, Sql, Stmt, Stored,
-    TableColumn, TableWrite, WriteMode,
+    Command, CommandKind, ConnectionId, Conventions, Dimension, Expr, Flow, OpKind, Prepare, Prim, Source, Sql, Stmt,
+    Stored, TableColumn, TableWrite, WriteMode,
 };
 use decant_sql::Part;
 use serde_json::json;
 
-use super::{Placement, analyse, holes, parts};
+use super::{Placement, holes, parts};
 use crate::fields::Options;
 use crate::job::JobWriter;
 use crate::python::{Lines, Prec, Py};
@@ -58,13 +58,23 @@ impl JobWriter<'_> {
         .unless("password", &connection.password, &empty)
         .flag("is_service", connection.is_service)
         .unless("options", &connection.options, &empty)
+        .value("address", connection.address.as_ref())
+        .value("setup", connection.setup.as_ref())
         .call("Login");
+        let Conventions { untyped, empty_is_null, bare_names, yes_no } = connection.conventions;
+        let conventions = Options::after(&speller, [])
+            .flag("untyped", untyped)
+            .flag("empty_is_null", empty_is_null)
+            .flag("bare_names", bare_names)
+            .flag("yes_no", yes_no)
+            .call("Conventions");
         let first = [Py::atom("job"), Py::atom(format!("databases.{}", database.constant))];
         let session = connection.session.as_ref();
         let call = Options::after(&speller, first)
             .unless("name", &connection.database, &Expr::text(database.origin.0[2].as_str()))
             .value("schema", connection.schema.as_ref())
             .with("login", self.is_outside(id).then(|| Py::lambda(&login)))
+            .with("conventions", (connection.conventions != Conventions::default()).then_some(conventions))
             .value("session", session.map(|session| &session.name))
             .flag("shared", session.is_some_and(|session| session.shared))
             .flag("transaction", session.is_some_and(|session| !session.auto_commit))
@@ -108,7 +118,7 @@ impl JobWriter<'_> {
     pub fn sql(&self, speller: &Speller<'_>, id: ConnectionId, text: &Expr, called: &str) -> Py {
         let values: Vec<Py> = holes(text).map(|hole| speller.value(hole)).collect();
         let keyword = |index: usize| Py::keyword(&format!("v{index}"), values[index].clone());
-        let translated = analyse(self.job, id, text).spark;
+        let translated = self.project.databases.translation(self.job, id, text);
         let (texts, bound): (Vec<Py>, Vec<usize>) = match translated {
             Ok(statements) if !self.is_outside(id) => {
                 let part = |part: &Part| match part {
@@ -173,7 +183,17 @@ impl JobWriter<'_> {
         !self.is_outside(sql.connection)
             && flow.ops.iter().any(|op| match &op.kind {
                 OpKind::WriteTable(write) => {
-                    same(write.connection) && write.table.as_text().is_none_or(|table| names(&table.to_lowercase()))
+                    same(write.connection)
+                        && write.table.as_text().is_none_or(|table| {
+                            names(
+                                table
+                                    .to_lowercase()
+                                    .rsplit('.')
+                                    .next()
+                                    .unwrap_or_default()
+                                    .trim_matches(['"', '`', '[', ']']),
+                            )
+                        })
                 }
                 OpKind::Map(map) => Stmt::any(&map.script.body, |stmt| matches!(stmt, Stmt::Database(_))),
                 _ => false,
@@ -201,6 +221,7 @@ impl JobWriter<'_> {
                 "source",
                 column.source.as_ref().map(source).filter(|from| **from != *column.name).map(|from| Py::text(&from)),
             )
+            .with("places", column.places.map(Py::number))
             .value("sql", column.sql.as_ref())
             .with("native", (creates && self.is_outside(write.connection)).then(|| Py::text(&column.native)))
             .flag("primary", creates && column.primary)
@@ -213,14 +234,15 @@ impl JobWriter<'_> {
             .call("TableColumn")
         };
         let called = format!("{} columns", write.table.as_text().unwrap_or("table"));
-        let columns = self.constant(&called, Py::list(write.columns.iter().map(column)));
+        let columns = Py::list(write.columns.iter().map(column));
+        let columns = if write.columns.is_empty() { columns } else { self.constant(&called, columns) };
         let table = match (write.schema.as_text().map(str::trim), write.table.as_text()) {
             (Some(""), Some(table)) => Py::text(table),
             (Some(schema), Some(table)) => Py::text(&format!("{schema}.{table}")),
             _ => Py::call("table_name", [speller.value(&write.schema), speller.value(&write.table)]),
         };
         let (mode, dimension) = match &write.mode {
-            WriteMode::Insert => ("insert", None),
+            WriteMode::Insert | WriteMode::Keyed(_) => ("insert", None),
             WriteMode::Update => ("update", None),
             WriteMode::Upsert => ("upsert", None),
             WriteMode::InsertMissing => ("insert_missing", None),
@@ -231,6 +253,8 @@ impl JobWriter<'_> {
             .word("mode", mode, "insert")
             .word("prepare", &crate::python::snake(&format!("{:?}", write.prepare)), "nothing")
             .with("strict", (!write.strict).then(|| Py::bool(false)))
+            .flag("all_columns", write.all_columns)
+            .flag("must_match", write.must_match)
             .call("Target");
         (target, dimension)
     }

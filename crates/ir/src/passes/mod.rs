@@ -4,4 +4,4 @@ pub mod failure;
 pub mod fold;
 pub mod hazards;
 pub mod plan;
-mod repeated;
+pub mod repeated;

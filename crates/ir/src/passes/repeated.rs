@@ -1,16 +1,26 @@
 //! A query that runs again for each row may run once for each distinct row instead, before any row goes on, only if
 //! nothing can tell the difference.
 
-use crate::{Expr, Flow, Job, Op, OpKind, Prim, Source, Stmt};
+use crate::{Expr, Feed, Flow, Job, Op, OpKind, Prim, Source, Stmt};
 
 /// Words of SQL whose value changes from one call to the next.
 const CHANGING: [&str; 9] =
     ["nextval", "next", "rand", "random", "dbms_random", "uuid", "gen_random_uuid", "newid", "sys_guid"];
 
-/// The text of a query that has an input.
+/// A word in the SQL whose value changes from one call to the next.
+pub fn changing(text: &str) -> Option<&'static str> {
+    let words = || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    CHANGING.into_iter().find(|wanted| words().any(|word| word.eq_ignore_ascii_case(wanted)))
+}
+
+/// The text of a query that takes variables from its input.
 fn repeated(op: &Op) -> Option<&Expr> {
     match &op.kind {
-        OpKind::Read(crate::Read { source: Source::Query(sql), .. }) if !op.inputs.is_empty() => Some(&sql.text),
+        OpKind::Read(crate::Read { source: Source::Query(sql), .. })
+            if !op.inputs.is_empty() && sql.feed == Feed::Variables =>
+        {
+            Some(&sql.text)
+        }
         _ => None,
     }
 }
@@ -34,8 +44,6 @@ fn is_read_elsewhere(job: &Job, variable: &str) -> bool {
 /// What tells the difference, if `op` is such a query.
 pub fn obstacle(job: &Job, flow: &Flow, op: &Op) -> Option<String> {
     let text = job.described(repeated(op)?).to_lowercase();
-    let has =
-        |wanted: &str| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == wanted);
     let may_change = |other: &&Op| match &other.kind {
         OpKind::WriteTable(write) => {
             let name = job.described(&write.table).to_lowercase();
@@ -45,7 +53,7 @@ pub fn obstacle(job: &Job, flow: &Flow, op: &Op) -> Option<String> {
             Stmt::any(&script.body, |stmt| matches!(stmt, Stmt::Database(_) | Stmt::Run(_) | Stmt::Call(_)))
         }),
     };
-    let changing = CHANGING.into_iter().find(|word| has(word)).map(|word| format!("`{word}` changes with each call"));
+    let changing = changing(&text).map(|word| format!("`{word}` changes with each call"));
     let written =
         || flow.ops.iter().find(may_change).map(|other| format!("{} may change what it reads", other.component));
     let shared = op.inputs[0].columns.iter().find(|column| is_read_elsewhere(job, &column.name));

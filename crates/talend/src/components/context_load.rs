@@ -143,7 +143,7 @@ fn context_table(job: &Lowering<'_>, settings: &Settings<'_>, name: &Name, java:
     }
     let connections = &mut job.job.borrow_mut().connections;
     connections.push(connection);
-    Ok(Source::Query(Sql { connection: ConnectionId(connections.len() - 1), text: Expr::concat(query) }))
+    Ok(Source::Query(Sql::new(ConnectionId(connections.len() - 1), Expr::concat(query))))
 }
 
 fn loading(job: &Lowering<'_>, name: &Name, source: Source, body: Vec<Stmt>, columns: Vec<Col>) -> Vec<Stmt> {

@@ -40,7 +40,7 @@ pub fn convert(step: &mut Step<'_, '_>) -> Result<()> {
     step.title(1, format!("read {name}"));
     let published = step.publish("QUERY", text.clone());
     step.before(published.into_iter().collect());
-    let source = Source::Query(Sql { connection: login.id, text: text.or_else(Expr::text("null")) });
+    let source = Source::Query(Sql::new(login.id, text.or_else(Expr::text("null"))));
     step.emit(OpKind::Read(Read { source, fields, on_error: OnError::Fail }), [], [rows.port.clone()]);
     step.count("NB_LINE", &[&rows]);
     step.give(&rows);

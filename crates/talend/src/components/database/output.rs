@@ -69,7 +69,7 @@ pub fn target(
     }
     step.title(3, format!("load {}", table.as_text().unwrap_or("table")));
     let (mode, counts) = (WriteMode::Insert, Vec::new());
-    Ok(TableWrite { connection: login.id, schema, table, columns, prepare, mode, strict: true, counts })
+    Ok(TableWrite { prepare, mode, counts, ..TableWrite::new(login.id, schema, table, columns) })
 }
 
 fn columns(rows: &Rows<'_>, dialect: Dialect) -> Result<Vec<TableColumn>> {

@@ -79,6 +79,7 @@ pub fn table_column(column: &Column<'_>, source: Option<Col>, dialect: Dialect) 
     };
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || " _".contains(letter);
     Ok(TableColumn {
+        places: None,
         name: column.stored_name.into(),
         sql: None,
         stored,
