@@ -1,10 +1,21 @@
 //! The converters of steps, in families.
 
+mod calculator;
 pub mod code;
+mod constants;
 pub mod control;
 pub mod database;
 pub mod files;
+mod group;
+mod joins;
+mod mapping;
+mod order;
+mod reshape;
+mod route;
 mod select;
+mod strings;
+mod validator;
+mod values;
 
 use std::sync::Arc;
 
@@ -24,8 +35,26 @@ pub struct Converter {
 }
 
 /// Each family lists the converters of its files.
-const FAMILIES: &[&[&[Converter]]] =
-    &[&[select::CONVERTERS], files::FAMILY, database::FAMILY, code::FAMILY, control::FAMILY];
+const FAMILIES: &[&[&[Converter]]] = &[
+    &[
+        calculator::CONVERTERS,
+        constants::CONVERTERS,
+        group::CONVERTERS,
+        joins::CONVERTERS,
+        mapping::CONVERTERS,
+        order::CONVERTERS,
+        reshape::CONVERTERS,
+        route::CONVERTERS,
+        select::CONVERTERS,
+        strings::CONVERTERS,
+        validator::CONVERTERS,
+        values::CONVERTERS,
+    ],
+    files::FAMILY,
+    database::FAMILY,
+    code::FAMILY,
+    control::FAMILY,
+];
 
 fn all() -> impl Iterator<Item = &'static Converter> {
     FAMILIES.iter().copied().flatten().copied().flatten()
