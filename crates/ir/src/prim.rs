@@ -133,6 +133,33 @@ pub enum Prim {
     FormatNumber,
     ToHex,
     ParseHex,
+    /// `(text, base)`: digits without a sign. Null if there are none.
+    ParseDigits,
+    /// A float as JavaScript writes it: `3`, `0.000001`, `1e+21`.
+    ShortestText,
+    /// `(decimal, places)`: as it is if it has no more places, else rounded to them and without zeros at the end.
+    LimitScale,
+    /// `(text, pattern, group)`: what the group holds at the first match. Null if there is none, or it took no part.
+    RegexFind,
+    /// To and from UTF-8.
+    ToBytes,
+    FromBytes,
+    /// From bytes to bytes.
+    ToBase64,
+    FromBase64,
+    /// Resolves `%E9` and `%u00E9`, each of which is one code unit.
+    Unescape,
+    /// `(text, kept)`: the UTF-8 bytes of all but letters, digits and the `kept` characters, as `%C3%A9`.
+    PercentEncode,
+    /// A text, or a list of texts, as JSON.
+    ToJson,
+    /// `(json, question, key)`. Asked for its `value` or a `member`, it gives that behind a tag: `s` for text, `n` for a
+    /// number, `b` for a truth value, `0` for null, `j` for JSON; and null if there is none. An object or array is also
+    /// given as `text` and as `json`, both as JavaScript writes them.
+    Json,
+    /// `(list, separator)`. A null item is empty.
+    Join,
+    ConcatLists,
     Concat,
     Length,
     /// `(text, begin, end)` from 0, the end excluded. Null outside the text.
@@ -222,6 +249,9 @@ impl Prim {
         Some(match self {
             Coalesce | Concat | MakeList => return None,
             Now | Random => 0,
+            ShortestText | ToBytes | FromBytes | ToBase64 | FromBase64 | Unescape | ToJson => 1,
+            ParseDigits | LimitScale | PercentEncode | Join | ConcatLists => 2,
+            RegexFind | Json => 3,
             Kind | Not | IsNull | Convert | ToText | Parse | Math(_) | Round | Scale | PlainText | StripZeros
             | ToHex | ParseHex | Length | Upper | Lower | FoldCase | Trim | CharCode | FromCharCode | HashText
             | Size | EpochMillis | FromEpochMillis | Global | ParameterText => 1,
@@ -240,6 +270,7 @@ impl Prim {
         use Prim::*;
         match self {
             Sequence | Global | ParameterText => Some(0),
+            ParseDigits | RegexFind | PercentEncode | Json | Join => Some(1),
             Key | ParseNumber | RoundTo | RegexGroup | Digest | Require | Rescale | FormatNumber | Translate
             | ParseDate | FormatDate | DatePart | PathPart | SplitQuoted => Some(1),
             Split | DivideRounded | Like => Some(2),

@@ -26,6 +26,27 @@ impl Script {
         }
         Script { state, body }
     }
+
+    /// The statements that only compute.
+    pub fn without_effects(stmts: &[Stmt]) -> Vec<Stmt> {
+        let pure = |stmt: &Stmt| match stmt {
+            Stmt::If { condition, then, otherwise } => Stmt::If {
+                condition: condition.clone(),
+                then: Script::without_effects(then),
+                otherwise: Script::without_effects(otherwise),
+            },
+            Stmt::While { condition, body, step } => Stmt::While {
+                condition: condition.clone(),
+                body: Script::without_effects(body),
+                step: Script::without_effects(step),
+            },
+            Stmt::ForEach { item, list, body } => {
+                Stmt::ForEach { item: item.clone(), list: list.clone(), body: Script::without_effects(body) }
+            }
+            other => other.clone(),
+        };
+        stmts.iter().filter(|stmt| !stmt.has_effect()).map(pure).collect()
+    }
 }
 
 #[derive(PartialEq)]

@@ -42,7 +42,7 @@ fn is_total(prim: Prim, arguments: &[Expr], ty: Type) -> bool {
         Arith(self::Arith::Divide | self::Arith::Remainder) => {
             ty.is_float() || arguments[1].as_int().is_some_and(|divisor| divisor != 0)
         }
-        Key | Like | ParseNumber | DivideDigits | RegexGroup => false,
+        Key | Like | ParseNumber | DivideDigits | RegexGroup | RegexFind | ParseDigits | Json => false,
         Convert if arguments[0].ty() == Type::Unknown => false,
         Convert => !(arguments[0].ty().is_float() && ty == Type::BigDecimal),
         Rescale => arguments[2].as_text().is_some_and(|mode| mode != "UNNECESSARY"),
@@ -151,6 +151,12 @@ fn logic(prim: Prim, arguments: &mut [Expr], ty: Type) -> Option<Expr> {
         },
         (Prim::Key, [value, _]) if ![Type::Text, Type::Unknown].contains(&value.ty()) => Some(value.clone()),
         (Prim::ToText, [value]) if value.ty() == Type::Text => Some(value.clone()),
+        (Prim::ConcatLists, [empty, other]) if empty.as_prim(Prim::MakeList).is_some_and(<[Expr]>::is_empty) => {
+            Some(other.clone())
+        }
+        (Prim::Join, [empty, _]) if empty.as_prim(Prim::MakeList).is_some_and(<[Expr]>::is_empty) => {
+            Some(Expr::text(""))
+        }
         (Prim::Concat, []) => Some(Expr::text("")),
         (Prim::Concat, [only]) => Some(only.clone()),
         _ => None,
@@ -161,7 +167,8 @@ fn choice(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Expr> {
     if then == otherwise && condition.pure() {
         return Some(if then.nullable() { then.clone() } else { otherwise.clone() });
     }
-    let two_valued = !condition.nullable();
+    // A truth value that is only changed in some rows stays a choice, in which a target can see the value carried on.
+    let two_valued = !condition.nullable() && !may_stay(then) && !may_stay(otherwise);
     match (then.as_bool(), otherwise.as_bool()) {
         (Some(true), _) if two_valued => return Some(condition.clone().or(otherwise.clone())),
         (Some(false), _) if two_valued => return Some(condition.clone().negated().and(otherwise.clone())),
@@ -178,6 +185,11 @@ fn choice(condition: &Expr, then: &Expr, otherwise: &Expr) -> Option<Expr> {
     }
     // `x == null ? null : f(x)` is `f(x)` when `f` passes null on.
     (absent.is_null_constant() && present.pure() && passes_null(present, subject)).then(|| forget(present, subject))
+}
+
+fn may_stay(expr: &Expr) -> bool {
+    let in_a_branch = expr.as_prim(Prim::If).is_some_and(|parts| parts[1..].iter().any(may_stay));
+    expr.ty() == Type::Bool && expr.nullable() && (expr.as_column().is_some() || in_a_branch)
 }
 
 fn passes_null(expr: &Expr, subject: &Expr) -> bool {
@@ -252,6 +264,10 @@ fn constant(prim: Prim, arguments: &[Expr], ty: Type) -> Option<Expr> {
         (Prim::ToText, [Int(value)]) => text(value.to_string()),
         (Prim::ToText, [Float(value)]) if *value == 0.0 || (1e-3..1e7).contains(&value.abs()) => {
             text(if arguments[0].ty() == Type::Float32 { format!("{:?}", *value as f32) } else { format!("{value:?}") })
+        }
+        (Prim::ShortestText, [Float(value)]) if (1e-6..1e21).contains(&value.abs()) => text(value.to_string()),
+        (Prim::ToJson, [Text(value)]) if !value.contains(|letter| letter < ' ') => {
+            text(format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"")))
         }
         (Prim::ToText, [Bool(value)]) => text(value.to_string()),
         (Prim::Parse, [Text(digits)]) if ty.is_integer() => {

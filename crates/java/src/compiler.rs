@@ -36,12 +36,17 @@ pub trait Host {
         method: &str,
         arguments: &[Typed],
     ) -> Option<Result<Outcome>>;
+
+    /// Whether a text of the host's may be the very object that a literal or another of its texts is.
+    fn shares_texts(&self) -> bool {
+        true
+    }
 }
 
 pub struct Compiler<'a> {
     pub(crate) ids: &'a Ids,
     pub(crate) classes: &'a Classes,
-    host: Option<&'a dyn Host>,
+    pub(crate) host: Option<&'a dyn Host>,
     redactor: &'a Redactor,
     /// Where the code stands, for the message of a row that fails.
     pub origin: Name,

@@ -17,7 +17,7 @@ pub(crate) fn signature(owner: impl std::fmt::Display, name: &str, arguments: &[
 }
 
 impl Compiler<'_> {
-    pub(crate) fn method_call(&mut self, receiver: &Typed, name: &str, arguments: &[Typed]) -> Result<Typed> {
+    pub fn method_call(&mut self, receiver: &Typed, name: &str, arguments: &[Typed]) -> Result<Typed> {
         let this = self.present(receiver.expr.clone());
         let found = match (receiver.ty, name, arguments) {
             (JType::Primitive(_) | JType::Null, ..) => None,

@@ -106,6 +106,9 @@ impl Compiler<'_> {
                     .and(value.clone().compare(Comparison::Le, bound(127)));
                 Ok(same.and(cached.or_else(Expr::bool(true))))
             }
+            None if self.host.is_some_and(|host| !host.shares_texts()) && left.expr != right.expr => {
+                Ok(left.expr.clone().is_null().and(right.expr.clone().is_null()))
+            }
             _ => {
                 self.flag(
                     "java-identity",

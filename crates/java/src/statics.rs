@@ -10,7 +10,7 @@ fn double(value: f64) -> Expr {
 }
 
 impl Compiler<'_> {
-    pub(crate) fn constant(&self, class: &str, name: &str) -> Option<Typed> {
+    pub fn constant(&self, class: &str, name: &str) -> Option<Typed> {
         let long = |value| Typed::new(Expr::constant(Value::Int(value), Type::Int64), JType::LONG);
         let real = |value| Typed::new(double(value), JType::DOUBLE);
         let decimal = |value| Typed::new(Expr::int(value).convert(Type::BigDecimal), JType::BigDecimal);
@@ -35,7 +35,7 @@ impl Compiler<'_> {
         })
     }
 
-    pub(crate) fn construct(&mut self, ty: JType, arguments: &[Typed]) -> Result<Typed> {
+    pub fn construct(&mut self, ty: JType, arguments: &[Typed]) -> Result<Typed> {
         let expr = match (ty, arguments) {
             (JType::Boxed(_), [value]) => self.value_of(ty, value)?,
             (JType::String, []) => Expr::text(""),
@@ -72,7 +72,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(crate) fn static_call(&mut self, owner: &str, name: &str, arguments: &[Typed]) -> Result<Outcome> {
+    pub fn static_call(&mut self, owner: &str, name: &str, arguments: &[Typed]) -> Result<Outcome> {
         if let Some(call) = self.classes.call(owner, name, arguments, &self.origin) {
             let (value, flags) = call?;
             self.flags.extend_from_slice(flags);

@@ -181,3 +181,20 @@ def split_quoted(text: Operand, separator: str | None, quote: str | None, escape
     fields = F.regexp_extract_all(F.concat(F.lit(quoting.separator), text), F.lit(quoting.fields), 1)
     plain = F.split(text, re.escape(quoting.separator), -1)
     return F.when(text.contains(quoting.quote), F.transform(fields, unquoted)).otherwise(plain)
+
+
+@shared
+def regex_find(text: Operand, pattern: str, group: int) -> Column:
+    """What the group holds at the first match. Null if there is none, or the group took no part in it."""
+    text = column(text)
+    found = F.regexp_extract(text, pattern, group)
+    return F.when((found != "") | text.rlike(rf"\A(?>(?s:.*?)(?:{pattern}))\{group}" if group else pattern), found)
+
+
+def join(items: Column, separator: str | None) -> Column:
+    """A null item is empty."""
+    return F.array_join(items, separator or "", "")
+
+
+def parse_digits(text: Operand, base: int) -> Column:
+    return F.conv(F.nullif(column(text), F.lit("")), base, 10).try_cast("long")

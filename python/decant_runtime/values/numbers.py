@@ -261,3 +261,10 @@ def round_to(value: float, places: int, mode: str) -> float:
 
 
 divide_digits = strict(lambda left, right: decimal.Context(prec=34).divide(left, right) if right else None)
+
+
+@strict
+def limit_scale(value: Decimal, places: int) -> Decimal | None:
+    """As it is if it has no more places, else rounded to them and without zeros at the end."""
+    rounded = _at_scale(Fraction(value), places, "HALF_UP")
+    return value if rounded is None or rounded == value else Decimal(format(rounded.normalize(_EXACT), "f"))

@@ -121,3 +121,8 @@ def split(text: str, pattern: str, limit: int) -> list[str]:
     while limit == 0 and items and not items[-1]:
         items.pop()
     return items
+
+
+@strict
+def regex_find(text: str, pattern: str, group: int) -> str | None:
+    return found[group] if (found := compiled(pattern).search(text)) else None

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from .core import strict
 from .dates import parse_date
 from .numbers import big, divide_digits, float64, int64, round_
 from .text import fold_case, to_text
+
+T = TypeVar("T")
 
 _KINDS = {str: "text", int: "integer", float: "float", Decimal: "decimal", datetime: "timestamp", bool: "boolean"}
 _NUMBERS: dict[type, Any] = {int: int64, float: float64, Decimal: big}
@@ -49,3 +51,20 @@ def _operation(name: str) -> Callable[..., Any]:
 
 
 add, subtract, multiply, divide, remainder = map(_operation, ("add", "subtract", "multiply", "divide", "remainder"))
+
+
+def as_type(value: Any, wanted: type[T]) -> T | None:
+    """None if it is another kind of value. A number takes the form that is wanted."""
+    if isinstance(value, bool) != (wanted is bool):
+        return None
+    if isinstance(value, wanted):
+        return value
+    if wanted not in _NUMBERS or not isinstance(value, int | float | Decimal):
+        return None
+    converters: dict[type, Callable[[Any], Any]] = {
+        int: int64.of_float,
+        float: float,
+        Decimal: lambda own: Decimal(str(own)),
+    }
+    number: T | None = converters[wanted](value)
+    return number

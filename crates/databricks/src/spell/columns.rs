@@ -150,6 +150,7 @@ impl Speller<'_> {
             Prim::EndsWith => method("endswith"),
             Prim::Translate => Py::call("F.translate", [of(0), self.value(&arguments[1]), self.value(&arguments[2])]),
             Prim::MakeList => spark("array"),
+            Prim::ConcatLists => spark("concat"),
             Prim::EpochMillis => spark("unix_millis"),
             Prim::FromEpochMillis => spark("timestamp_millis"),
             Prim::Random => spark("rand"),

@@ -30,6 +30,12 @@ pub fn is_native(expr: &Expr, is_value: &dyn Fn(&Col) -> bool, library: &Library
         ) => false,
         Node::Prim(Prim::Arith(Arith::Divide | Arith::Remainder), _) => expr.ty() != Type::BigDecimal,
         Node::Prim(Prim::Convert, _) => !(arguments[0].ty().is_float() && expr.ty() == Type::BigDecimal),
+        Node::Prim(Prim::LimitScale, _) => false,
+        // Spark's JSON loses the order of keys, and its paths have no escapes.
+        Node::Prim(Prim::Json, _) => {
+            arguments[1].as_text() != Some("json")
+                && arguments[2].as_text().is_some_and(|key| !key.contains(['"', '?']))
+        }
         Node::Prim(Prim::Rescale, _) => {
             arguments[2].as_text() == Some("HALF_UP")
                 && arguments[1].as_int().is_some_and(|places| (0..=38).contains(&places))

@@ -122,6 +122,9 @@ impl Speller<'_> {
         let by = |function: &str| Py::call(&format!("V.{}.{function}", numbers(to)), [self.value(from)]);
         match (from.ty(), to) {
             (_, Type::Unknown) => self.any_value(from),
+            (Type::Unknown, _) if from.as_column().is_some() && python_class(to).is_some() => {
+                Py::call("V.as_type", [self.value(from)].into_iter().chain(python_class(to).map(Py::atom)))
+            }
             (Type::Unknown, _) => self.value(from),
             (_, Type::Decimal { scale, .. }) => Py::call("V.to_fixed", [self.value(from), Py::number(scale)]),
             (narrow, wide) if narrow.is_integer() && narrow.bits() <= wide.bits() => self.value(from),

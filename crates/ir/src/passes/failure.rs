@@ -23,6 +23,13 @@ pub fn separate(folded: &mut Folded) -> Option<Expr> {
     Some(failures.into_iter().rev().fold(Expr::null(Type::Text), first))
 }
 
+/// The expression without its failures, and the condition under which it had one.
+pub fn caught(expr: &Expr) -> Option<(Expr, Expr)> {
+    let mut failures = Vec::new();
+    let value = without_failures(expr, &Expr::bool(true), &mut failures)?;
+    Some((value, Expr::any_of(failures.into_iter().map(|(condition, _)| condition))))
+}
+
 fn without_failures(expr: &Expr, guard: &Expr, failures: &mut Vec<(Expr, Name)>) -> Option<Expr> {
     if !expr.fallible() {
         return Some(expr.clone());

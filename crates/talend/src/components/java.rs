@@ -55,25 +55,6 @@ fn library(step: &mut Step<'_, '_>) -> Result<()> {
     step.act(Vec::new())
 }
 
-/// The statements that only compute.
-fn without_effects(stmts: &[Stmt]) -> Vec<Stmt> {
-    let pure = |stmt: &Stmt| match stmt {
-        Stmt::If { condition, then, otherwise } => Stmt::If {
-            condition: condition.clone(),
-            then: without_effects(then),
-            otherwise: without_effects(otherwise),
-        },
-        Stmt::While { condition, body, step } => {
-            Stmt::While { condition: condition.clone(), body: without_effects(body), step: without_effects(step) }
-        }
-        Stmt::ForEach { item, list, body } => {
-            Stmt::ForEach { item: item.clone(), list: list.clone(), body: without_effects(body) }
-        }
-        other => other.clone(),
-    };
-    stmts.iter().filter(|stmt| !stmt.has_effect()).map(pure).collect()
-}
-
 fn per_row(step: &mut Step<'_, '_>) -> Result<()> {
     let (input, link) = (step.input()?, step.outgoing().next().map(|(_, link)| link));
     let (mut body, mut read_only, mut written) = (Vec::new(), Vec::new(), Vec::new());
@@ -128,7 +109,7 @@ fn per_row(step: &mut Step<'_, '_>) -> Result<()> {
         if link.is_none() {
             return Ok(());
         }
-        body = without_effects(&body);
+        body = Script::without_effects(&body);
     }
     let read_after: Vec<&Expr> = values.iter().map(|(_, value)| value).collect();
     let script = Script::with_fields(fields, body, &read_after);
