@@ -1,16 +1,17 @@
 """Rows on the console, laid out as the original prints them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from .files.fields import Field
 from .job import Job
-from .rows import in_order
-from .turns import take_turn
+from .rows import in_order, titles
+from .turns import each_row, take_turn
 from .types import ROW, Row
 
 Cells = list[str | None]
@@ -126,3 +127,22 @@ def show(
     job.print(style.opening(names), end="")
     texts = rows.select(*cells, *([ROW] if ROW in rows.columns else []))
     take_turn(job, texts, act, lambda: job.print(style.closing(names), end=""), phase=phase)
+
+
+def log_rows(
+    job: Job[Any],
+    component: str,
+    rows: DataFrame,
+    *,
+    shown: Mapping[str, str] | None = None,
+    message: str | None = None,
+    show_names: bool = True,
+    limit: int | None = None,
+) -> None:
+    """An entry in the job's log for each row. `shown` gives the column for each name; without it all are shown."""
+    pairs = list(shown.items()) if shown else [(title, name) for name, title in titles(rows).items()]
+    texts = in_order(rows).select(*(F.col(name).cast("string").alias(f"_{at}") for at, (_, name) in enumerate(pairs)))
+    for number, row in enumerate(each_row(job, texts if limit is None else texts.limit(limit)), 1):
+        cells = ("null" if cell is None else cell for cell in row.values())
+        lines = [f"{name} = {cell}" if show_names else cell for (name, _), cell in zip(pairs, cells, strict=False)]
+        job.log("\n".join([f"{component}, row {number}:", *([message] if message else []), *lines]))

@@ -26,14 +26,26 @@ class Quoting:
         quote = re.escape(self.quote)
         return rf"(?:[^{quote}\\]++|\\.)*+" if self.by_backslash else rf"(?:[^{quote}]++|{quote}{quote})*+"
 
-    def _field(self, stop: str = "") -> str:
-        quote, rest = re.escape(self.quote), f"[^{re.escape(self.separator)}{stop}]*+"
+    @property
+    def plain(self) -> str:
+        """What stands before the next separator."""
+        separator = re.escape(self.separator)
+        return f"[^{separator}]*+" if len(self.separator) == 1 else f"(?:(?!{separator}).)*+"
+
+    def _field(self) -> str:
+        quote, rest = re.escape(self.quote), self.plain
         return f"(?:{quote}{self.inside}{quote}{rest}|(?!{quote}){rest})"
 
     @property
     def fields(self) -> str:
         """Finds each field, with its quotes, in a record that has a separator put before it."""
         return f"(?s){re.escape(self.separator)}({self._field()}|.*+)"
+
+    @property
+    def fields_up_to_quote(self) -> str:
+        """The same, where a closing quote ends its field and whatever follows is taken for the separator."""
+        quote = re.escape(self.quote)
+        return f"(?s).{{{len(self.separator)}}}({quote}{self.inside}{quote}|(?!{quote}){self.plain}|.*+)"
 
     @property
     def closed(self) -> str:

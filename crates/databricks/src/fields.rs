@@ -1,6 +1,8 @@
 //! Fields, layouts and files, as the runtime takes them.
 
-use decant_ir::{DateSyntax, Expr, Field, Layout, Side, Type};
+pub mod documents;
+
+use decant_ir::{AfterQuote, DateSyntax, ExistingSheet, Expr, Field, Layout, Quoted, Side, TextForms, Type};
 
 use crate::python::Py;
 use crate::spell::{Speller, type_name};
@@ -29,6 +31,15 @@ impl<'s, 'a> Options<'s, 'a> {
         self.with(name, (value != default).then(|| Py::text(value)))
     }
 
+    /// A variant of an enum, unless it is the default.
+    pub fn choice<T: std::fmt::Debug + PartialEq>(self, name: &str, value: T, default: T) -> Self {
+        self.with(name, (value != default).then(|| variant(&value)))
+    }
+
+    pub fn number(self, name: &str, value: u32) -> Self {
+        self.with(name, (value != 0).then(|| Py::number(value)))
+    }
+
     pub fn value(self, name: &str, value: Option<&Expr>) -> Self {
         let value = value.map(|value| self.speller.value(value));
         self.with(name, value)
@@ -41,6 +52,22 @@ impl<'s, 'a> Options<'s, 'a> {
     pub fn call(self, function: &str) -> Py {
         Py::call(function, self.arguments)
     }
+}
+
+/// The runtime calls the variant `DropRow` `"drop_row"`.
+pub fn variant(value: &impl std::fmt::Debug) -> Py {
+    let mut word = String::new();
+    for letter in format!("{value:?}").chars() {
+        word.extend((letter.is_uppercase() && !word.is_empty()).then_some('_'));
+        word.push(letter.to_ascii_lowercase());
+    }
+    Py::text(&word)
+}
+
+pub fn forms(forms: &TextForms) -> Py {
+    let masks = [("integer", &forms.integer), ("float", &forms.float), ("decimal", &forms.decimal), ("date", &forms.date)];
+    let booleans = Py::keyword("booleans", Py::tuple(forms.booleans.iter().map(|word| Py::text(word))));
+    Py::call("TextForms", masks.map(|(name, mask)| Py::keyword(name, Py::text(mask))).into_iter().chain([booleans]))
 }
 
 fn side(side: Side) -> &'static str {
@@ -64,6 +91,7 @@ pub fn field(speller: &Speller<'_>, field: &Field, name: &str) -> Py {
         .flag("empty_is_null", ty == Type::Text && field.empty.as_ref().is_some_and(Expr::is_null_constant))
         .value("default", field.empty.as_ref().filter(|value| !value.is_null_constant()))
         .flag("one_character", field.one_character)
+        .value("mask", field.mask.as_ref())
         .with("scale", field.scale.map(Py::number))
         .with(
             "separators",
@@ -96,6 +124,29 @@ pub fn layout(speller: &Speller<'_>, layout: &Layout) -> Py {
         Layout::Delimited { separator, quoting: Some(quoting) } => Options::after(speller, [speller.value(separator)])
             .value("quote", Some(&quoting.quote))
             .unless("escape", &quoting.escape, &quoting.quote)
+            .choice("after_quote", quoting.after_quote, AfterQuote::Lost)
+            .choice("quoted", quoting.quoted, Quoted::All)
             .call("Delimited"),
+        Layout::Slices(slices) => {
+            let slice = |(start, length): &(u32, u32)| Py::tuple([start, length].map(Py::number));
+            Py::call("Slices", [Py::list(slices.iter().map(slice))])
+        }
+        Layout::Elements { root, row, namespace, attributes, omit_empty } => {
+            Options::after(speller, [Py::text(root), Py::text(row)])
+                .with("namespace", namespace.as_deref().map(Py::text))
+                .with("attributes", (!attributes.is_empty()).then(|| Py::list(attributes.iter().map(|name| Py::text(name)))))
+                .flag("omit_empty", *omit_empty)
+                .call("Elements")
+        }
+        Layout::Sheet(sheet) => Options::after(speller, [speller.value(&sheet.name)])
+            .flag("binary", sheet.binary)
+            .number("row", sheet.row)
+            .number("column", sheet.column)
+            .value("template", sheet.template.as_ref())
+            .choice("existing", sheet.existing, ExistingSheet::Replace)
+            .flag("header_once", sheet.header_once)
+            .flag("activate", sheet.activate)
+            .flag("fit_columns", sheet.fit_columns)
+            .call("Sheet"),
     }
 }

@@ -67,6 +67,7 @@ pub fn source(canvas: &mut Canvas, node: &Node<'_, '_>) -> Result<Port> {
         skip_empty_rows: true,
         check_field_count: false,
         missing_ok: false,
+        options: Default::default(),
     });
     let rows = canvas.port(node.instance.get("NAME"), fields.iter().map(|field| field.column.clone()).collect(), false);
     canvas.emit(OpKind::Read(Read { source, fields, on_error: OnError::Drop }), &[], std::slice::from_ref(&rows));
@@ -96,6 +97,7 @@ pub fn target(canvas: &mut Canvas, node: &Node<'_, '_>, input: &Port, values: Ve
         existing: Existing::Replace,
         create_folder: false,
         delete_if_empty: false,
+        options: Default::default(),
     };
     let on_error = on_error(&Script::default(), &values);
     let rows = canvas.select(input, Script::default(), values, on_error);

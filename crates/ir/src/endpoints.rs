@@ -1,9 +1,16 @@
 //! Where the rows of a flow come from, and where they go.
 
-use crate::{Content, Expr, Field, File, Layout, Name, OnError, Sql, TextSource};
+mod documents;
+
+pub use documents::*;
+
+use crate::{Content, Expr, Field, File, Layout, Name, OnError, Sql, TextForms, TextSource};
 
 /// A query may have an input. It then runs once for each distinct row of that, with each column set as the job
 /// variable of its name, and its rows carry those columns too.
+///
+/// So may a source of files or documents. It runs for each row in turn, its paths may read the row's columns, and its
+/// rows have those columns before the fields.
 #[derive(Clone, Debug)]
 pub struct Read {
     pub source: Source,
@@ -21,6 +28,13 @@ pub enum Source {
         fields: Vec<Expr>,
         missing_ok: bool,
     },
+    Files(Listing),
+    Document {
+        document: Document,
+        format: Format,
+    },
+    /// One field of text for each row of the input.
+    Composed(Composition),
     /// Fields bind by position. On an open port they bind by name, and only say which columns the job uses.
     Query(Sql),
     /// Rows that earlier flows of this run have kept. Fields bind by name.
@@ -29,6 +43,7 @@ pub enum Source {
     },
 }
 
+/// A path that is a column gives a file for each of its values.
 #[derive(Clone, Debug)]
 pub struct Write {
     pub file: File,
@@ -40,6 +55,29 @@ pub struct Write {
     pub existing: Existing,
     pub create_folder: bool,
     pub delete_if_empty: bool,
+    pub options: WriteOptions,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WriteOptions {
+    pub without_rows: WithoutRows,
+    /// Whether the header is written again after the rows.
+    pub footer: bool,
+    /// Text that ends the file.
+    pub closing: Option<Expr>,
+    /// With these, all columns of an open port are written, in their order.
+    pub others: Option<TextForms>,
+    pub packing: Option<crate::Packing>,
+}
+
+/// What is written when there are no rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum WithoutRows {
+    #[default]
+    Header,
+    EmptyFile,
+    /// A file that is there stays as it is.
+    Nothing,
 }
 
 /// What becomes of a file that is there already.
@@ -64,24 +102,33 @@ pub enum LogStyle {
     Table { title: Name },
     /// A table of names and values for each row, as it passes.
     Cards { title: Name },
+    /// An entry in the job's log, not on the console, for each of the first `limit` rows. Without fields, it holds
+    /// all columns.
+    Entries { message: Expr, show_names: bool, limit: Option<u32> },
 }
 
 impl Read {
-    /// The first is the path, if it reads a file.
+    /// The first is the path, if it reads a file. Paths that come from the input are left out.
     pub fn exprs(&self) -> Vec<&Expr> {
-        match &self.source {
+        let paths = match &self.source {
             Source::Text(TextSource { content: Content::File(file), .. }) | Source::Json { file, .. } => {
                 vec![&file.path]
             }
-            Source::Query(sql) => sql.exprs(),
-            Source::Text(_) | Source::Store { .. } => Vec::new(),
-        }
+            Source::Document { document: Document::File { path, .. }, .. } => vec![path],
+            Source::Files(listing) => listing.places.iter().map(|place| &place.path).collect(),
+            Source::Query(sql) => return sql.exprs(),
+            Source::Text(_) | Source::Document { .. } | Source::Composed(_) | Source::Store { .. } => Vec::new(),
+        };
+        paths.into_iter().filter(|path| !path.reads_columns()).collect()
     }
 
     pub(crate) fn kind(&self) -> String {
         match &self.source {
             Source::Text(_) => "text".to_owned(),
             Source::Json { .. } => "JSON".to_owned(),
+            Source::Files(_) => "file names".to_owned(),
+            Source::Document { format, .. } => format.name().to_owned(),
+            Source::Composed(_) => "composed text".to_owned(),
             Source::Query(sql) => format!("connection {}", sql.connection.0),
             Source::Store { name } => format!("store {name}"),
         }

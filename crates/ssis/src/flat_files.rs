@@ -109,6 +109,7 @@ pub fn source(step: &mut Step<'_, '_>) -> Result<Vec<Port>> {
         skip_empty_rows: false,
         check_field_count: false,
         missing_ok: false,
+        options: Default::default(),
     });
     let lines = step.canvas.port(step.component.get("name"), vec![line.clone()], false);
     let read = Read { source, fields: vec![Field::new(line)], on_error: OnError::Fail };
@@ -138,6 +139,7 @@ pub fn destination(step: &mut Step<'_, '_>, input: &Port) -> Result<Vec<Port>> {
         existing: if overwrites { Existing::Replace } else { Existing::Append },
         create_folder: false,
         delete_if_empty: false,
+        options: Default::default(),
     };
     step.canvas.emit(OpKind::Write(write), &rows, &[]);
     step.canvas.assume("the types and widths that the file's columns declare do not change what is written");

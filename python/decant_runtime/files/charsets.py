@@ -3,6 +3,7 @@
 import codecs
 import re
 from functools import cache
+from pathlib import Path
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
@@ -11,6 +12,15 @@ from pyspark.sql import functions as F
 def codec(encoding: str | None) -> str:
     """Python's name for it."""
     return codecs.lookup(re.sub(r"(?i)^(?:x-)?(?:MS|IBM-?)(?=\d)", "cp", encoding or "UTF-8")).name
+
+
+def marked(path: Path) -> str | None:
+    """The encoding that the file's byte order mark names."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    marks = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
+    marks |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+    return next((name for mark, name in marks.items() if start.startswith(mark)), None)
 
 
 @cache

@@ -1,8 +1,7 @@
 """JSON files as rows, chosen by JSONPath. A document is read whole, on the driver, as the original reads it."""
 
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -12,40 +11,8 @@ from ..errors import JobError
 from ..job import Job
 from . import charsets
 from .fields import BadRows, Field
+from .json_paths import select
 from .reading import locate, parse_texts
-
-_STEP = re.compile(r"""(\.\.|\.?)(?:\[(?:'(.*?)'|"(.*?)"|(-?\d+)|\*)\]|\*|([^.\[\]]+))""")
-
-
-def _children(node: Any) -> list[Any]:
-    return list(node.values()) if isinstance(node, dict) else node if isinstance(node, list) else []
-
-
-def _descendants(node: Any) -> Iterator[Any]:
-    yield node
-    for child in _children(node):
-        yield from _descendants(child)
-
-
-def select(path: str, document: Any, row: Any) -> Any:
-    """What the path finds from `$` or `@`: a list if it could find several things, else the one thing or None."""
-    nodes, several = [document if path.startswith("$") else row], False
-    for step in _STEP.finditer(path[1:]):
-        name = step[2] or step[3] or step[5]
-        if step[1] == "..":
-            nodes, several = [below for node in nodes for below in _descendants(node)], True
-        if name:
-            nodes = [node[name] for node in nodes if isinstance(node, dict) and name in node]
-        elif step[4]:
-            nodes = [
-                node[int(step[4])]
-                for node in nodes
-                if isinstance(node, list) and -len(node) <= int(step[4]) < len(node)
-            ]
-        else:
-            nodes, several = [child for node in nodes for child in _children(node)], True
-    return nodes if several else next(iter(nodes), None)
-
 
 def _compact(node: Any) -> str:
     if isinstance(node, dict):

@@ -2,7 +2,8 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,13 @@ from pyspark.sql import functions as F
 
 from ..errors import JobError
 from ..job import Job
-from ..quoting import Quoting
-from ..rows import constant_rows, positioned
+from ..rows import constant_rows, in_order, number, positioned
 from ..types import ROW
 from . import charsets
 from .fields import BadRows, Field, parse
 from .layouts import Layout
+from .lines import Breaks, LineEnds, LineFilter, conditions, has_single_ends
+from .packing import Packing, unpacked
 
 # Ends the records of a rewritten file, in which line breaks are data.
 _RECORD_END = "\x1e\x00\x1e"
@@ -31,6 +33,11 @@ def locate(job: Job[Any], component: str, path: str | None, missing_ok: bool) ->
         raise JobError(component, f"there is no file {path} (looked for {real})")
     job.log(f"{component}: there is no file {path} (looked for {real}), so it gives no rows")
     return None
+
+
+def sample_texts(job: Job[Any], fields: Sequence[Field]) -> list[list[str]] | None:
+    """In a trial, texts that fit what later steps make of them."""
+    return job.platform.sample_rows([replace(one, type=one.likely or one.type) for one in fields])
 
 
 def parse_texts(
@@ -62,24 +69,11 @@ def _scan(job: Job[Any], path: Path, codec: str, row_separator: str) -> DataFram
     )
 
 
-def _records(lines: Iterable[str], quoting: Quoting) -> Iterable[str]:
-    """Joins the lines of each record whose quotes hold a line break."""
-    closed, record = re.compile(quoting.closed), ""
-    for line in lines:
-        record += line
-        if closed.fullmatch(record):
-            yield re.sub(r"(?:\r\n|\r|\n)\Z", "", record)
-            record = ""
-    if record:
-        yield record
-
-
-def _lines(job: Job[Any], path: Path, codec: str, row_separator: str, quoting: Quoting | None) -> DataFrame:
-    if quoting is None:
-        return _scan(job, path, codec, row_separator)
-    row_separator = "\n" if row_separator[0] in "\r\n" else row_separator[0]
-    lines, line = _scan(job, path, codec, row_separator), F.col("line")
-    if lines.filter(line.contains(quoting.quote) & ~line.rlike(rf"\A{quoting.closed}\z")).isEmpty():
+def _lines(job: Job[Any], path: Path, codec: str, row_separator: str, breaks: Breaks) -> DataFrame:
+    if breaks.quoting:
+        row_separator = "\n" if row_separator[0] in "\r\n" else row_separator[0]
+    lines, doubt = _scan(job, path, codec, row_separator), breaks.doubt(F.col("line"))
+    if not breaks.splits_pairs(path, codec) and (doubt is None or lines.filter(doubt).isEmpty()):
         return lines
     if row_separator != "\n":
         raise NotImplementedError("a quoted field that holds a row separator other than a line break is not converted")
@@ -88,17 +82,17 @@ def _lines(job: Job[Any], path: Path, codec: str, row_separator: str, quoting: Q
         path.open(encoding=codec.replace("utf-8", "utf-8-sig"), errors="replace", newline="") as source,
         copy.open("w", encoding="utf-8", newline="") as target,
     ):
-        target.writelines(record + _RECORD_END for record in _records(source, quoting))
+        target.writelines(record + _RECORD_END for record in breaks.records(source))
     return _scan(job, copy, "utf-8", _RECORD_END)
 
 
-def _chosen(lines: DataFrame, header: int, footer: int, limit: int | None, skip_empty: bool) -> DataFrame:
-    """The header counts blank lines. The footer and the limit count only the lines that are kept."""
+def _chosen(lines: DataFrame, header: int, footer: int, limit: int | None, wanted: Sequence[Column]) -> DataFrame:
+    """The header counts all lines. The footer and the limit count only those that are wanted."""
     if header > 0:
         # The first partition holds the start of the file, and numbers its rows from 0.
         lines = positioned(lines).filter(F.col(ROW) >= header)
-    if skip_empty:
-        lines = lines.filter(F.col("line") != "")
+    for condition in wanted:
+        lines = lines.filter(condition)
     if footer > 0:
         lines = positioned(lines)
         last = lines.select(ROW).orderBy(F.desc(ROW)).limit(footer).collect()
@@ -109,7 +103,13 @@ def _chosen(lines: DataFrame, header: int, footer: int, limit: int | None, skip_
 
 
 def _parsed(
-    component: str, lines: DataFrame, fields: Sequence[Field], layout: Layout, bad_rows: BadRows, check_count: bool
+    component: str,
+    lines: DataFrame,
+    fields: Sequence[Field],
+    layout: Layout,
+    bad_rows: BadRows,
+    check_count: bool,
+    tidy: Callable[[Column], Column] = lambda text: text,
 ) -> DataFrame:
     rows, cells = lines.select(layout.cells(F.col("line"), fields).alias("cells")), F.col("cells")
     complaint: Column | None = None
@@ -117,7 +117,7 @@ def _parsed(
         complaint = F.when(F.size(cells) < len(fields), "Column(s) missing").when(
             F.size(cells) > len(fields), "Too many columns"
         )
-    texts = [F.coalesce(F.get(cells, index), F.lit("")) for index in range(len(fields))]
+    texts = [tidy(F.coalesce(F.get(cells, index), F.lit(""))) for index in range(len(fields))]
     return parse(component, rows, texts, fields, bad_rows, complaint)
 
 
@@ -129,24 +129,54 @@ def read_text(
     layout: Layout,
     *,
     encoding: str | None = "UTF-8",
+    marked: bool = False,
+    packing: Packing | None = None,
     row_separator: str | None = "\n",
+    line_ends: LineEnds = "any",
+    continued: bool = False,
     header: int | None = 0,
+    filled_header: bool = False,
     footer: int | None = 0,
     limit: int | None = None,
     skip_empty_rows: bool = False,
+    filters: Sequence[LineFilter] = (),
+    empty_is_null: bool = False,
+    blank_is_empty: bool = False,
+    numbered: bool = False,
     check_field_count: bool = False,
     missing_ok: bool = False,
     bad_rows: BadRows = "fail",
 ) -> DataFrame:
-    """The rows of a file, in their order. Fields bind by position; a short line is filled up with empty ones."""
-    if (samples := job.platform.sample_rows(fields)) is not None:
+    """The rows of a file, in their order. Fields bind by position; a short line is filled up with empty ones.
+
+    If the file may be `marked`, a byte order mark decides its encoding. If lines are `continued`, one with too few
+    fields goes on in the next. A `filled_header` does not count empty lines. If the rows are `numbered`, the last
+    field is not in the file, but counts them from 1.
+    """
+    if (samples := sample_texts(job, fields)) is not None:
         return parse_texts(job, component, samples, fields, bad_rows)
     real = locate(job, component, path, missing_ok)
     if real is None:
         return parse_texts(job, component, [], fields, bad_rows)
-    lines = _lines(job, real, charsets.codec(encoding), row_separator or "\n", layout.quoting)
-    lines = _chosen(lines, header or 0, footer or 0, limit, skip_empty_rows)
-    return _parsed(component, lines, fields, layout, bad_rows, check_field_count)
+    real = unpacked(real, packing, job.platform.scratch()) if packing else real
+    codec = (charsets.marked(real) if marked else None) or charsets.codec(encoding)
+    given, line = fields[:-1] if numbered else fields, F.col("line")
+    breaks = Breaks(layout, given, line_ends, continued, has_header=bool(header))
+    if line_ends == "pairs" and has_single_ends(real, codec):
+        raise JobError(component, f"{path} must have DOS line ends, and has others")
+    lines = _lines(job, real, codec, row_separator or "\n", breaks)
+    lines = lines.filter(line != "") if filled_header else lines
+    wanted = ([line != ""] if skip_empty_rows and not filled_header else []) + conditions(filters, line)
+    lines = _chosen(lines, header or 0, footer or 0, limit, wanted)
+
+    def tidy(text: Column) -> Column:
+        filled = F.when(F.btrim(text, F.lit(" \t\r\n")) == "", "").otherwise(text) if blank_is_empty else text
+        return F.when(text != "", filled) if empty_is_null else filled
+
+    rows = _parsed(component, lines, given, layout, bad_rows, check_field_count, tidy)
+    if not numbered:
+        return rows
+    return in_order(number(job, rows, fields[-1].name)).withColumn(fields[-1].name, fields[-1].value.cast("long"))
 
 
 def read_inline(

@@ -6,18 +6,24 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import IO, Any, Literal
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from ..errors import JobError
 from ..job import Job
-from ..rows import in_order
+from ..rows import in_order, stage
 from ..types import ROW
 from . import charsets
 from .fields import Field
-from .layouts import Layout
+from .forms import TextForms, all_fields
+from .layouts import Delimited, Layout
+from .packing import Packing, packed
+
+Existing = Literal["replace", "append", "fail"]
+# Whether a file without rows has its header, is empty, or is not written at all.
+WithoutRows = Literal["header", "empty_file", "nothing"]
 
 # Stands for an empty row separator, which Spark refuses.
 _NOTHING = "\x00"
@@ -36,7 +42,8 @@ def all_or_nothing(job: Job[Any]) -> Iterator[None]:
         commit()
 
 
-def _copy(parts: Sequence[Path], header: str, target: BinaryIO, codec: str, strip: bool) -> None:
+def _copy(parts: Sequence[Path], around: tuple[str, str], target: IO[bytes], codec: str, strip: bool) -> None:
+    header, footer = around
     if codec == "utf-16":
         # Java writes it big-endian.
         codec, header = "utf-16-be", "\ufeff" + header
@@ -50,6 +57,27 @@ def _copy(parts: Sequence[Path], header: str, target: BinaryIO, codec: str, stri
         with part.open(encoding="utf-8", newline="") as source:
             while text := source.read(1 << 20):
                 target.write(encoder.encode(text.replace(_NOTHING, "") if strip else text))
+    target.write(encoder.encode(footer))
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[IO[bytes]]:
+    """A new file, which takes the place of the target once it is whole."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as out:
+            yield out
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_target(component: str, path: str | None, target: Path, existing: Existing, create_folder: bool) -> None:
+    if existing == "fail" and target.exists():
+        raise JobError(component, f"the file {path} exists already")
+    if target.is_dir() or not (create_folder or target.parent.is_dir()):
+        raise JobError(component, f"{path} is a folder, or its folder does not exist")
 
 
 def write_text(
@@ -60,17 +88,28 @@ def write_text(
     fields: Sequence[Field],
     layout: Layout,
     *,
+    others: TextForms | None = None,
     encoding: str | None = "UTF-8",
+    packing: Packing | None = None,
     row_separator: str | None = "\n",
     header: bool = False,
-    existing: Literal["replace", "append", "fail"] = "replace",
+    footer: bool = False,
+    closing: str | None = None,
+    existing: Existing = "replace",
+    without_rows: WithoutRows = "header",
     create_folder: bool = True,
     delete_if_empty: bool = False,
 ) -> None:
-    """Null is an empty field. The header is written only to a file that is empty."""
+    """Null is an empty field. The header is written only to a file that is empty, and again as a `footer`.
+
+    With `others`, all columns are written, and those that are not among the fields take these forms.
+    """
     target, folder, codec = job.platform.output_path(path or "null"), job.platform.scratch(), charsets.codec(encoding)
+    if others:
+        quote = layout.quote if isinstance(layout, Delimited) and layout.quoted == "filled" else None
+        rows, fields = others.applied(rows, all_fields(rows, fields, quote or ""))
     job.platform.observe(component, in_order(rows).select(*(one.value.alias(one.heading) for one in fields)))
-    line = layout.line([F.coalesce(one.formatted(), F.lit("")) for one in fields], fields)
+    line = layout.row(fields)
     lines = rows.select(line)
     if ROW in rows.columns:
         # A sort over several partitions would compute the rows twice, once to sample them.
@@ -78,32 +117,36 @@ def write_text(
 
     def commit() -> None:
         parts = sorted(folder.glob("part-*"), key=lambda part: (int(part.name.split("-")[1]), part.name))
-        appending = existing == "append" and target.exists()
-        if delete_if_empty and not appending and not any(part.stat().st_size for part in parts):
+        appending, has_rows = existing == "append" and target.exists(), any(part.stat().st_size for part in parts)
+        if delete_if_empty and not appending and not has_rows:
             target.unlink(missing_ok=True)
             return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # A volume cannot append, so the old content is copied.
-        partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-        try:
-            with partial.open("wb") as out:
-                if appending:
-                    with target.open("rb") as old:
-                        shutil.copyfileobj(old, out)
-                heading = layout.header(fields) + (row_separator or "") if header and out.tell() == 0 else ""
-                _copy(parts, heading, out, codec, strip=not row_separator)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        if without_rows == "nothing" and not has_rows:
+            return
+        names = layout.header(fields) + (row_separator or "") if has_rows or without_rows == "header" else ""
+        start, end = layout.around(encoding or "UTF-8")
+        with replacing(target) as file:
+            if appending:
+                # A volume cannot append, so the old content is copied.
+                with target.open("rb") as old:
+                    shutil.copyfileobj(old, file)
+            start += names if header and file.tell() == 0 else ""
+            end = (names if footer else "") + (closing or "") + end
+            with packed(file, packing, path or "") as out:
+                _copy(parts, (start, end), out, codec, strip=not row_separator)
         shutil.rmtree(folder)
 
     with job.action():
-        if existing == "fail" and target.exists():
-            raise JobError(component, f"the file {path} exists already")
-        if target.is_dir() or not (create_folder or target.parent.is_dir()):
-            raise JobError(component, f"{path} is a folder, or its folder does not exist")
+        check_target(component, path, target, existing, create_folder)
         lines.write.option("lineSep", row_separator or _NOTHING).text(str(folder))
         publish(job, commit)
+
+
+def write_each(job: Job[Any], rows: DataFrame, column: str, write: Callable[[DataFrame, str], None]) -> None:
+    """Calls `write` with each path in the column, and the rows that have it."""
+    rows = stage(job, rows)
+    for (path,) in sorted(rows.select(column).distinct().collect()):
+        write(rows.filter(F.col(column) == path), path)
 
 
 def publish(job: Job[Any], commit: Callable[[], None]) -> None:

@@ -1,6 +1,6 @@
 //! Where rows go.
 
-use decant_ir::{Existing, Expr, Log, LogStyle, Op, OpKind, Script, Write};
+use decant_ir::{Existing, Expr, Layout, Log, LogStyle, Op, OpKind, Script, WithoutRows, Write};
 
 use super::FlowWriter;
 use super::map::finish;
@@ -13,10 +13,15 @@ pub fn is_sink(op: &Op) -> bool {
         || (matches!(op.kind, OpKind::WriteTable(_)) && op.outputs.is_empty())
 }
 
+/// Entries in the job's log take no turns with the console.
+fn only_logs(op: &Op) -> bool {
+    matches!(op.kind, OpKind::Log(Log { style: LogStyle::Entries { .. }, .. }))
+}
+
 impl<'a> FlowWriter<'_, 'a> {
     pub(super) fn sinks(&mut self, sinks: &[&'a Op], code: &mut Lines) {
         let (on_driver, mut on_spark): (Vec<&Op>, Vec<&Op>) =
-            sinks.iter().partition(|op| matches!(op.kind, OpKind::Log(_) | OpKind::Each(_)));
+            sinks.iter().partition(|op| matches!(op.kind, OpKind::Log(_) | OpKind::Each(_)) && !only_logs(op));
         // A file can wait for the flow to succeed, and a table cannot.
         on_spark.sort_by_key(|op| matches!(op.kind, OpKind::WriteTable(_)));
         let mut all = |code: &mut Lines| {
@@ -70,9 +75,11 @@ impl<'a> FlowWriter<'_, 'a> {
             OpKind::Write(write) => code.line(self.write_file(op, write)),
             OpKind::WriteTable(write) => self.write_table(op, write, code),
             OpKind::Log(log) => code.line(self.log(op, log, later)),
-            OpKind::Store { name, .. } => {
-                code.line(Py::call("store", [Py::atom("job"), Py::text(name), frame.as_stored(port)]))
-            }
+            OpKind::Store { name, replace } => code.line(
+                Options::after(&self.job.speller(), [Py::atom("job"), Py::text(name), frame.as_stored(port)])
+                    .flag("replace", *replace)
+                    .call("store"),
+            ),
             OpKind::Each(script) => self.each(op, script, phase.map(|_| later), code),
             _ => {
                 let plan = self.plan.port(port);
@@ -84,32 +91,43 @@ impl<'a> FlowWriter<'_, 'a> {
     fn write_file(&self, op: &Op, write: &Write) -> Py {
         let (frame, speller) = (self.input(&op.inputs[0]), self.job.speller());
         let fields = self.fields(&op.inputs[0].name, &write.fields, &frame);
-        let existing = match write.existing {
-            Existing::Replace => "replace",
-            Existing::Append => "append",
-            Existing::Fail => "fail",
+        let (options, named_by) = (&write.options, write.file.path.as_column());
+        let (rows, path) = match named_by {
+            Some(_) => (Py::atom("part"), Py::atom("path")),
+            None => (frame.py(), speller.value(&write.file.path)),
         };
-        let positional = [
-            Py::atom("job"),
-            Py::text(&op.component),
-            frame.py(),
-            speller.value(&write.file.path),
-            fields,
-            fields::layout(&speller, &write.layout),
-        ];
-        Options::after(&speller, positional)
+        let positional =
+            [Py::atom("job"), Py::text(&op.component), rows, path, fields, fields::layout(&speller, &write.layout)];
+        let call = Options::after(&speller, positional)
+            .with("others", options.others.as_ref().map(|forms| self.forms(forms)))
             .unless("encoding", &write.file.encoding, &Expr::text("UTF-8"))
+            .with("packing", options.packing.as_ref().map(fields::variant))
             .unless("row_separator", &write.row_separator, &Expr::text("\n"))
             .flag("header", write.header)
-            .word("existing", existing, "replace")
+            .flag("footer", options.footer)
+            .value("closing", options.closing.as_ref())
+            .choice("existing", write.existing, Existing::Replace)
+            .choice("without_rows", options.without_rows, WithoutRows::Header)
             .with("create_folder", (!write.create_folder).then(|| Py::bool(false)))
             .flag("delete_if_empty", write.delete_if_empty)
-            .call("write_text")
+            .call(if matches!(write.layout, Layout::Sheet(_)) { "write_sheet" } else { "write_text" });
+        let Some(column) = named_by else { return call };
+        let each = Py::atom(format!("lambda part, path: {call}"));
+        Py::call("write_each", [Py::atom("job"), frame.py(), Py::text(frame.name(column)), each])
     }
 
     fn log(&self, op: &Op, log: &Log, phase: Option<Py>) -> Py {
         let (frame, speller) = (self.input(&op.inputs[0]), self.job.speller());
         let style = match &log.style {
+            LogStyle::Entries { message, show_names, limit } => {
+                let shown = log.fields.iter().map(|field| (&field.name, Py::text(frame.name(&field.column))));
+                return Options::after(&speller, [Py::atom("job"), Py::text(&op.component), frame.py()])
+                    .with("shown", (!log.fields.is_empty()).then(|| Py::dict(shown)))
+                    .unless("message", message, &Expr::text(""))
+                    .with("show_names", (!show_names).then(|| Py::bool(false)))
+                    .with("limit", limit.map(Py::number))
+                    .call("log_rows");
+            }
             LogStyle::Table { title } => Py::call("Table", [Py::text(title)]),
             LogStyle::Cards { title } => Py::call("Cards", [Py::text(title)]),
             LogStyle::Lines { separator, prefix, header, show_names } => {

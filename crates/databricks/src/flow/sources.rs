@@ -1,10 +1,10 @@
 //! Where rows come from.
 
-use decant_ir::{Col, Content, Expr, Field, OnError, Op, Read, Source};
+use decant_ir::{Col, Content, Document, Expr, Field, File, Format, LineEnds, LineFilter, OnError, Op, Port, Read, Source, TextForms, TextSource, Type};
 
 use super::FlowWriter;
 use super::frame::Frame;
-use crate::fields::{self, Options};
+use crate::fields::{self, Options, documents};
 use crate::python::{Lines, Py};
 use crate::spell::type_name;
 
@@ -31,25 +31,112 @@ impl FlowWriter<'_, '_> {
         self.output(op, port, frame, call.call("constant_rows"), code);
     }
 
+    pub(super) fn forms(&self, forms: &TextForms) -> Py {
+        self.job.constant("text forms", fields::forms(forms))
+    }
+
+    fn stored(&self, name: &str, read: &Read, port: &Port) -> Py {
+        let (job, speller) = (Py::atom("job"), self.job.speller());
+        if !port.open {
+            return Py::call("stored_rows", [job, Py::text(name), types(&Frame::of(&port.columns), &port.columns)]);
+        }
+        let used: Vec<Col> = read.fields.iter().map(|field| field.column.clone()).collect();
+        let frame = Frame::of(&used);
+        let likely = |field: &Field| {
+            let known = Some(field.column.ty).filter(|ty| *ty != Type::Unknown);
+            (frame.name(&field.column), Py::text(&type_name(field.likely.or(known).unwrap_or(Type::Text))))
+        };
+        let arguments = [job, Py::text(name), Py::dict(read.fields.iter().map(likely))];
+        Options::after(&speller, arguments).flag("open", true).call("stored_rows")
+    }
+
+    fn text<'s, 'p>(&self, call: Options<'s, 'p>, text: &TextSource, file: &File) -> Options<'s, 'p> {
+        let (options, speller, zero) = (&text.options, self.job.speller(), Expr::int(0));
+        let filter = |filter: &LineFilter| {
+            Options::after(&speller, [speller.value(&filter.text)])
+                .with("position", filter.position.map(Py::number))
+                .flag("keep", filter.keep)
+                .call("LineFilter")
+        };
+        call.unless("encoding", &file.encoding, &Expr::text("UTF-8"))
+            .flag("marked", options.marked)
+            .with("packing", options.packing.as_ref().map(fields::variant))
+            .unless("row_separator", &text.row_separator, &Expr::text("\n"))
+            .choice("line_ends", options.line_ends, LineEnds::Any)
+            .flag("continued", options.continued)
+            .unless("header", &text.header, &zero)
+            .flag("filled_header", options.filled_header)
+            .unless("footer", &text.footer, &zero)
+            .value("limit", text.limit.as_ref())
+            .flag("skip_empty_rows", text.skip_empty_rows)
+            .with("filters", (!options.filters.is_empty()).then(|| Py::list(options.filters.iter().map(filter))))
+            .flag("empty_is_null", options.empty_is_null)
+            .flag("blank_is_empty", options.blank_is_empty)
+            .flag("numbered", options.numbered)
+            .flag("check_field_count", text.check_field_count)
+            .flag("missing_ok", text.missing_ok)
+    }
+
     pub(super) fn read(&mut self, op: &Op, read: &Read, code: &mut Lines) {
-        let (port, speller) = (&op.outputs[0], self.job.speller());
-        let frame = Frame::of(&port.columns);
+        let (port, mut speller) = (&op.outputs[0], self.job.speller());
+        match &read.source {
+            Source::Query(sql) => return self.query(op, read, sql, code),
+            Source::Store { name } => {
+                return self.output(op, port, Frame::of(&port.columns), self.stored(name, read, port), code);
+            }
+            _ => {}
+        }
+        let input = op.inputs.first().map(|input| self.take(input));
+        let mut frame = input.clone().unwrap_or_else(|| Frame::of(&port.columns));
+        let cell = |(id, name): &(u32, String)| (*id, Py::atom(format!("row[{}]", Py::text(name))));
+        speller.values.extend(input.iter().flat_map(|input| &input.columns).map(cell));
+        let mut named = frame.clone();
+        for field in read.fields.iter().filter(|field| frame.find(&field.column).is_none()) {
+            named.add(&field.column);
+        }
+        if input.is_some() {
+            frame = Frame { positioned: false, ..named.clone() };
+        }
         let (job, component) = (Py::atom("job"), Py::text(&op.component));
-        let fields = || self.fields(&port.name, &read.fields, &frame);
+        let fields = || self.fields(&port.name, &read.fields, &named);
         let bad_rows = match read.on_error {
             OnError::Fail => "fail",
             OnError::Drop => "drop",
             OnError::Reject(_) => "reject",
         };
-        let (utf8, line_end, zero) = (Expr::text("UTF-8"), Expr::text("\n"), Expr::int(0));
+        let given = input.as_ref().map_or_else(Py::none, Frame::py);
+        let for_each = |rows: Py| match input {
+            Some(_) => Py::call("for_each", [Py::atom("job"), given.clone(), fields(), Py::atom(format!("lambda row: {rows}"))]),
+            None => rows,
+        };
+        let format = |format: &Format| {
+            let spelt = documents::format(&speller, format, &|forms| self.forms(forms));
+            self.job.constant(&format!("{} format", port.name), spelt)
+        };
         let rows = match &read.source {
-            Source::Store { name } => Py::call("stored_rows", [job, Py::text(name), types(&frame, &port.columns)]),
-            Source::Query(sql) => return self.query(op, read, sql, code),
+            Source::Query(_) | Source::Store { .. } => return,
+            Source::Composed(composition) => {
+                frame.positioned = input.as_ref().is_some_and(|input| input.positioned);
+                let name = Py::text(frame.name(&read.fields[0].column));
+                given.method("withColumn", [name, documents::composition(composition, &|column| Py::text(frame.name(column)))])
+            }
+            Source::Files(listing) => for_each(documents::listing(&speller, [job, component], listing, fields())),
+            Source::Document { document: Document::File { path, missing_ok, skip_empty }, format: form } => for_each(
+                Options::after(&speller, [job, component, speller.value(path), fields(), format(form)])
+                    .flag("missing_ok", *missing_ok)
+                    .flag("skip_empty", *skip_empty)
+                    .call(if matches!(form, Format::Dbase { .. }) { "read_dbase" } else { "read_document" }),
+            ),
+            Source::Document { document: Document::Column(column), format: form } => {
+                Options::after(&speller, [job, component, given.clone(), Py::text(frame.name(column)), fields(), format(form)])
+                    .word("bad_rows", bad_rows, "fail")
+                    .call("parse_documents")
+            }
             Source::Json { file, rows, fields: queries, missing_ok } => {
                 Options::after(&speller, [job, component, speller.value(&file.path), fields()])
                     .value("rows", Some(rows))
                     .with("values", Some(Py::list(queries.iter().map(|query| speller.value(query)))))
-                    .unless("encoding", &file.encoding, &utf8)
+                    .unless("encoding", &file.encoding, &Expr::text("UTF-8"))
                     .flag("missing_ok", *missing_ok)
                     .word("bad_rows", bad_rows, "fail")
                     .call("read_json")
@@ -60,21 +147,12 @@ impl FlowWriter<'_, '_> {
                     Content::Inline(content) => {
                         let content = self.job.constant(&format!("{} text", port.name), speller.value(content));
                         Options::after(&speller, [job, component, content, fields(), layout])
-                            .unless("row_separator", &text.row_separator, &line_end)
+                            .unless("row_separator", &text.row_separator, &Expr::text("\n"))
                             .call("read_inline")
                     }
                     Content::File(file) => {
-                        Options::after(&speller, [job, component, speller.value(&file.path), fields(), layout])
-                            .unless("encoding", &file.encoding, &utf8)
-                            .unless("row_separator", &text.row_separator, &line_end)
-                            .unless("header", &text.header, &zero)
-                            .unless("footer", &text.footer, &zero)
-                            .value("limit", text.limit.as_ref())
-                            .flag("skip_empty_rows", text.skip_empty_rows)
-                            .flag("check_field_count", text.check_field_count)
-                            .flag("missing_ok", text.missing_ok)
-                            .word("bad_rows", bad_rows, "fail")
-                            .call("read_text")
+                        let call = Options::after(&speller, [job, component, speller.value(&file.path), fields(), layout]);
+                        for_each(self.text(call, text, file).word("bad_rows", bad_rows, "fail").call("read_text"))
                     }
                 }
             }
@@ -83,7 +161,11 @@ impl FlowWriter<'_, '_> {
             return self.output(op, port, frame, rows, code);
         };
         let positioned = self.aligned.contains(&good.id);
-        let (rows, rejects) = (if positioned { Py::call("positioned", [rows]) } else { rows }, Frame::of(&bad.columns));
+        let rows = if positioned { Py::call("positioned", [rows]) } else { rows };
+        let mut rejects = if op.inputs.is_empty() { Frame::of(&bad.columns) } else { frame.clone() };
+        if rejects.find(reason).is_none() {
+            rejects.add(reason);
+        }
         let split = Py::call("split_rejects", [rows, Py::text(rejects.name(reason))]);
         let variables =
             [(good, frame), (bad, rejects)].map(|(port, frame)| self.name_output(port, Frame { positioned, ..frame }));

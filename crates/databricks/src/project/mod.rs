@@ -13,6 +13,7 @@ use decant_ir::{Job, JobHeader, Module, Name};
 pub use self::preparation::ADDED_JOBS;
 use self::stages::Stages;
 pub use self::workflow::Workflows;
+use crate::fields::documents;
 use crate::library::Library;
 use crate::python::{self, Lines, Namer, Py};
 use crate::{Databases, OutputFile, WrittenJob, job};
@@ -68,6 +69,11 @@ impl Project {
         Namer::spelling(wanted)
     }
 
+    /// The Python packages that read and write the files of these jobs.
+    pub fn packages(jobs: &[Job]) -> BTreeSet<&'static str> {
+        jobs.iter().flat_map(Job::flows).flat_map(|flow| &flow.ops).flat_map(documents::packages).copied().collect()
+    }
+
     pub fn module_of(&self, job: &str) -> &str {
         self.jobs.get(job).map_or("missing", String::as_str)
     }
@@ -115,15 +121,16 @@ impl Project {
         python::formatted(&format!("# Databricks notebook source\n{}", code.text))
     }
 
-    /// The files that do not depend on any job.
-    pub fn library_files(&self) -> Result<Vec<OutputFile>, String> {
+    /// The files that belong to no one job. `packages` are those that the jobs' files need.
+    pub fn library_files(&self, packages: &BTreeSet<&str>) -> Result<Vec<OutputFile>, String> {
         let Settings { package, time_zone, broadcast_lookups, schema_evolution, .. } = &self.settings;
         let filled = |template: &str| template.replace("PACKAGE", package);
-        let drivers = self.databases.drivers().iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
+        let mut needed: Vec<String> = self.databases.drivers().iter().map(|name| format!("{name:?}")).collect();
+        needed.extend(packages.iter().map(|name| format!("{name:?}")));
         let mut files = vec![
             OutputFile::new(
                 "pyproject.toml",
-                filled(include_str!("../templates/pyproject.toml")).replace("\"DRIVERS\"", &drivers),
+                filled(include_str!("../templates/pyproject.toml")).replace("\"DRIVERS\"", &needed.join(", ")),
             ),
             OutputFile::new("README.md", filled(include_str!("../templates/README.md"))),
             OutputFile::new(".gitignore", include_str!("../templates/gitignore")),

@@ -113,6 +113,7 @@ fn implicit_load(job: &Lowering<'_>, settings: &Settings<'_>, name: &Name) -> Re
         skip_empty_rows: true,
         check_field_count: false,
         missing_ok: !settings.is_on("ERROR_IF_NO_FILE"),
+        options: Default::default(),
     });
     Ok(loading(job, name, source, body, vec![line]))
 }

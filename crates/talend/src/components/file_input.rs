@@ -52,7 +52,7 @@ pub fn delimited_layout(step: &mut Step<'_, '_>) -> Result<(Layout, Expr)> {
             "FIELDSEPARATOR",
         )?;
     }
-    let quoting = Some(Quoting { quote: step.quote("TEXT_ENCLOSURE")?, escape: step.quote("ESCAPE_CHAR")? });
+    let quoting = Some(Quoting::new(step.quote("TEXT_ENCLOSURE")?, step.quote("ESCAPE_CHAR")?));
     let rows = if step.settings.get("CSVROWSEPARATOR").is_some() { "CSVROWSEPARATOR" } else { "ROWSEPARATOR" };
     Ok((Layout::Delimited { separator, quoting }, step.text(rows, r#""\n""#)?))
 }
@@ -81,6 +81,7 @@ fn read(
         skip_empty_rows: step.settings.is_on("REMOVE_EMPTY_ROW"),
         check_field_count: step.settings.is_on("CHECK_FIELDS_NUM"),
         missing_ok: !die_on_error,
+        options: Default::default(),
     };
     fields::read(step, Source::Text(source), fields, Some(&path), die_on_error)
 }

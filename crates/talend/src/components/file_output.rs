@@ -70,6 +70,7 @@ fn write<'a>(
         existing,
         create_folder: step.settings.is_on_by_default("CREATE"),
         delete_if_empty: step.settings.is_on("DELETE_EMPTYFILE"),
+        options: Default::default(),
     };
     step.emit(OpKind::Write(write), [rows.port.clone()], []);
     step.count("NB_LINE", &[rows]);

@@ -119,6 +119,7 @@ fn inline(step: &mut Step<'_, '_>, schema: &[Column<'_>], times: i64) -> Result<
         skip_empty_rows: true,
         check_field_count: false,
         missing_ok: false,
+        options: Default::default(),
     };
     fields::read(step, Source::Text(source), fields, None, true)
 }
