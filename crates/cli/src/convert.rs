@@ -94,8 +94,10 @@ fn convert_all(exports: &[PathBuf], out: &Path, (config, is_own): (Config, bool)
         convert_job(&project, job, &output, print_ir)
     };
     let packages = Project::packages(&jobs);
-    let (shared, converted) =
-        rayon::join(|| project.library_files(&packages), || jobs.into_par_iter().map(convert_one).collect::<Result<Vec<_>>>());
+    let (shared, converted) = rayon::join(
+        || project.library_files(&packages),
+        || jobs.into_par_iter().map(convert_one).collect::<Result<Vec<_>>>(),
+    );
     progress.finish_and_clear();
 
     let (mut reports, mut environments) = (Vec::new(), BTreeSet::new());

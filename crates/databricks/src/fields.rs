@@ -65,7 +65,8 @@ pub fn variant(value: &impl std::fmt::Debug) -> Py {
 }
 
 pub fn forms(forms: &TextForms) -> Py {
-    let masks = [("integer", &forms.integer), ("float", &forms.float), ("decimal", &forms.decimal), ("date", &forms.date)];
+    let masks =
+        [("integer", &forms.integer), ("float", &forms.float), ("decimal", &forms.decimal), ("date", &forms.date)];
     let booleans = Py::keyword("booleans", Py::tuple(forms.booleans.iter().map(|word| Py::text(word))));
     Py::call("TextForms", masks.map(|(name, mask)| Py::keyword(name, Py::text(mask))).into_iter().chain([booleans]))
 }
@@ -134,7 +135,10 @@ pub fn layout(speller: &Speller<'_>, layout: &Layout) -> Py {
         Layout::Elements { root, row, namespace, attributes, omit_empty } => {
             Options::after(speller, [Py::text(root), Py::text(row)])
                 .with("namespace", namespace.as_deref().map(Py::text))
-                .with("attributes", (!attributes.is_empty()).then(|| Py::list(attributes.iter().map(|name| Py::text(name)))))
+                .with(
+                    "attributes",
+                    (!attributes.is_empty()).then(|| Py::list(attributes.iter().map(|name| Py::text(name)))),
+                )
                 .flag("omit_empty", *omit_empty)
                 .call("Elements")
         }

@@ -67,7 +67,7 @@ pub struct WriteOptions {
     pub closing: Option<Expr>,
     /// With these, all columns of an open port are written, in their order.
     pub others: Option<TextForms>,
-    pub packing: Option<crate::Packing>,
+    pub gzip: bool,
 }
 
 /// What is written when there are no rows.

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from .. import columns as C
 from .fields import Field
-from .json_paths import BY_CODE, ESCAPES
+from .json_paths import BY_CODE, ESCAPES, as_json
 from .layouts import Layout
 
 _IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -24,24 +24,29 @@ def _escaped(text: Column, escapes: Mapping[str, str]) -> Column:
 
 def _by_code(text: Column) -> Column:
     def escaped(letter: Column) -> Column:
-        return F.when(letter.rlike(BY_CODE), F.concat(F.lit("\\u"), F.hex(F.encode(letter, "UTF-16BE")))).otherwise(letter)
+        return F.when(letter.rlike(BY_CODE), F.concat(F.lit("\\u"), F.hex(F.encode(letter, "UTF-16BE")))).otherwise(
+            letter
+        )
 
     return F.when(text.rlike(BY_CODE), F.array_join(F.transform(F.split(text, ""), escaped), "")).otherwise(text)
 
 
-def _json(value: Column, kind: str) -> Column:
-    if kind == "string":
-        return F.concat(F.lit('"'), C.bind(_escaped(value, ESCAPES), _by_code), F.lit('"'))
-    is_number = F.abs(value) < float("inf") if kind == "double" else F.lit(True)
-    return F.when(is_number, value.cast("string"))
+def _quoted(text: Column) -> Column:
+    return F.concat(F.lit('"'), C.bind(_escaped(text, ESCAPES), _by_code), F.lit('"'))
 
 
-def json_object(members: Mapping[str, tuple[str, str]]) -> Column:
-    """For each key, the column and its type. It is written as Java's json-simple does, which escapes `/`."""
-    pairs = (
-        F.concat(_json(F.lit(key), "string"), F.lit(":"), F.coalesce(_json(F.col(name), kind), F.lit("null")))
-        for key, (name, kind) in members.items()
-    )
+def _json(member: Field) -> Column:
+    text, kind = member.value.cast("string"), F.typeof(member.value)
+    bare = F.when(~text.isin("NaN", "Infinity", "-Infinity"), text)
+    if member.mask is None:
+        return _quoted(text) if member.type == "string" else bare
+    date = C.format_date(text.try_cast("timestamp"), member.mask)
+    return F.when(kind == "timestamp", _quoted(date)).when(kind.isin("string", "binary"), _quoted(text)).otherwise(bare)
+
+
+def json_object(members: Sequence[Field]) -> Column:
+    """As Java's json-simple writes it, which escapes `/`. A member of unknown type has the mask for a date."""
+    pairs = (F.concat(F.lit(f"{as_json(one.heading)}:"), F.coalesce(_json(one), F.lit("null"))) for one in members)
     return F.concat(F.lit("{"), F.concat_ws(",", *pairs), F.lit("}"))
 
 

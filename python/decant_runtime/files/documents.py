@@ -54,12 +54,21 @@ def table_of(job: Job[Any], records: Sequence[Record], fields: Sequence[Field]) 
     return job.spark.read.schema(schema).parquet(path)
 
 
+def check_names(rows: DataFrame, fields: Sequence[Field]) -> None:
+    """Rows whose columns were not known beforehand may have one that is called like a new field."""
+    if both := {name.lower() for name in rows.columns} & {one.name.lower() for one in fields}:
+        raise NotImplementedError(f"the rows have a column {min(both)} already; rename it, or the new field")
+
+
 def sample_records(job: Job[Any], fields: Sequence[Field]) -> list[Record] | None:
     """What a trial reads instead of a document."""
     if (samples := sample_texts(job, fields)) is None:
         return None
     return [
-        [text if one.type == "string" else job.platform.sample_value(one.type) for text, one in zip(texts, fields, strict=True)]
+        [
+            text if one.type == "string" else job.platform.sample_value(one.type)
+            for text, one in zip(texts, fields, strict=True)
+        ]
         for texts in samples
     ]
 
@@ -100,9 +109,12 @@ def parse_documents(
     added = [*fields, Field(ERROR)] if bad_rows == "reject" else list(fields)
     samples = sample_records(job, fields)
     blank: Record = [None] * len(fields)
-    rows = in_order(rows).drop(*(one.name for one in added))
+    rows = in_order(rows)
+    check_names(rows, fields)
     values = [*(samples[0] if samples else blank), None]
-    sampled = rows.select("*", *(C.literal(value, one.type).alias(one.name) for value, one in zip(values, added, strict=False)))
+    sampled = rows.select(
+        "*", *(C.literal(value, one.type).alias(one.name) for value, one in zip(values, added, strict=False))
+    )
     if samples:
         return sampled
     schema = sampled.schema

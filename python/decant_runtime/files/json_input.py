@@ -14,6 +14,7 @@ from .fields import BadRows, Field
 from .json_paths import select
 from .reading import locate, parse_texts
 
+
 def _compact(node: Any) -> str:
     if isinstance(node, dict):
         return "{" + ",".join(f"{_compact(key)}:{_compact(value)}" for key, value in node.items()) + "}"

@@ -47,7 +47,9 @@ def _find(steps: Sequence[re.Match[str]], start: Any, absent_is_null: bool = Fal
             nodes = [node[index] for node in nodes if isinstance(node, list) and -len(node) <= index < len(node)]
         elif step["key"]:
             tested = (item for node in nodes for item in (node if isinstance(node, list) else [node]))
-            nodes = [item for item in tested if isinstance(item, dict) and _text(item.get(step["key"])) == step["value"]]
+            nodes = [
+                item for item in tested if isinstance(item, dict) and _text(item.get(step["key"])) == step["value"]
+            ]
         else:
             nodes = [child for node in nodes for child in _children(node)]
     return nodes
@@ -61,18 +63,18 @@ def select(path: str, document: Any, row: Any) -> Any:
     return nodes if several else next(iter(nodes), None)
 
 
-def _json(node: Any) -> str:
+def as_json(node: Any) -> str:
     if isinstance(node, dict):
-        return "{" + ",".join(f"{_json(key)}:{_json(value)}" for key, value in node.items()) + "}"
+        return "{" + ",".join(f"{as_json(key)}:{as_json(value)}" for key, value in node.items()) + "}"
     if isinstance(node, list):
-        return f"[{','.join(map(_json, node))}]"
+        return f"[{','.join(map(as_json, node))}]"
     if isinstance(node, str):
         return '"' + _SPECIAL.sub(lambda found: ESCAPES.get(found[0], f"\\u{ord(found[0]):04X}"), node) + '"'
     return "null" if node is None else str(V.to_text(node))
 
 
 def _text(node: Any) -> str | None:
-    return node if node is None or isinstance(node, str) else _json(node)
+    return node if node is None or isinstance(node, str) else as_json(node)
 
 
 def _number(digits: str) -> float | Decimal:

@@ -65,7 +65,9 @@ class Delimited(Layout):
             return C.split_quoted(line, quoting.separator, quoting.quote, quoting.escape)
 
         def unquoted(cell: Column) -> Column:
-            inside = F.replace(cell.substr(F.lit(2), F.length(cell) - 2), F.lit(quoting.quote * 2), F.lit(quoting.quote))
+            inside = F.replace(
+                cell.substr(F.lit(2), F.length(cell) - 2), F.lit(quoting.quote * 2), F.lit(quoting.quote)
+            )
             return F.when(cell.startswith(quoting.quote) & (F.length(cell) > 1), inside).otherwise(cell)
 
         finder = quoting.fields if self.after_quote == "kept" else quoting.fields_up_to_quote
@@ -93,7 +95,9 @@ class Delimited(Layout):
     def header(self, fields: Sequence[Field]) -> str:
         quote = self.quote if self.quoted == "needed" and self.quote else ""
         names = (one.heading for one in fields)
-        return (self.separator or "").join(quote + name + quote if re.search(self._special, name) else name for name in names)
+        return (self.separator or "").join(
+            quote + name + quote if re.search(self._special, name) else name for name in names
+        )
 
 
 @dataclass

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -20,10 +20,9 @@ from ..rows import in_order, stage
 from ..turns import each_row
 from ..types import ROW, Row
 from ..values.regex import compiled
-from .documents import table_of
+from .documents import check_names, table_of
 from .fields import Field
-
-Kinds = Literal["files", "folders", "both"]
+from .folders import Kinds
 
 # More parts than this make a plan that takes longer to analyse than to run.
 _WIDEST_UNION = 40
@@ -109,8 +108,8 @@ def find_files(
 
 def for_each(job: Job[Any], rows: DataFrame, fields: Sequence[Field], read: Callable[[Row], DataFrame]) -> DataFrame:
     """The rows that are read for each row in turn. They have its columns, and then the fields."""
-    new = {one.name.lower() for one in fields}
-    carried = [column for column in rows.schema if column.name != ROW and column.name.lower() not in new]
+    check_names(rows, fields)
+    carried = [column for column in rows.schema if column.name != ROW]
 
     def extended(row: Row, part: DataFrame) -> DataFrame:
         values = (F.lit(row.get(one.name)).cast(one.dataType).alias(one.name, metadata=one.metadata) for one in carried)

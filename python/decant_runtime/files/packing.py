@@ -3,10 +3,8 @@
 import gzip
 import shutil
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Literal, cast
+from typing import Literal
 
 Packing = Literal["zip", "gzip"]
 
@@ -23,17 +21,3 @@ def unpacked(path: Path, packing: Packing, copy: Path) -> Path:
                 with archive.open(entry) as source:
                     shutil.copyfileobj(source, target)
     return copy
-
-
-@contextmanager
-def packed(file: IO[bytes], packing: Packing | None, path: str) -> Iterator[IO[bytes]]:
-    """What to write the content to. An archive's one entry is named after the archive."""
-    if packing is None:
-        yield file
-    elif packing == "gzip":
-        with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as stream:
-            yield cast(IO[bytes], stream)
-    else:
-        name = Path(path.replace("\\", "/")).stem
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive, archive.open(name, "w", force_zip64=True) as entry:
-            yield entry

@@ -4,7 +4,8 @@ import codecs
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from gzip import GzipFile
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -19,7 +20,6 @@ from . import charsets
 from .fields import Field
 from .forms import TextForms, all_fields
 from .layouts import Delimited, Layout
-from .packing import Packing, packed
 
 Existing = Literal["replace", "append", "fail"]
 # Whether a file without rows has its header, is empty, or is not written at all.
@@ -42,7 +42,9 @@ def all_or_nothing(job: Job[Any]) -> Iterator[None]:
         commit()
 
 
-def _copy(parts: Sequence[Path], around: tuple[str, str], target: IO[bytes], codec: str, strip: bool) -> None:
+def _copy(
+    parts: Sequence[Path], around: tuple[str, str], target: IO[bytes] | GzipFile, codec: str, strip: bool
+) -> None:
     header, footer = around
     if codec == "utf-16":
         # Java writes it big-endian.
@@ -90,7 +92,7 @@ def write_text(
     *,
     others: TextForms | None = None,
     encoding: str | None = "UTF-8",
-    packing: Packing | None = None,
+    gzip: bool = False,
     row_separator: str | None = "\n",
     header: bool = False,
     footer: bool = False,
@@ -132,7 +134,7 @@ def write_text(
                     shutil.copyfileobj(old, file)
             start += names if header and file.tell() == 0 else ""
             end = (names if footer else "") + (closing or "") + end
-            with packed(file, packing, path or "") as out:
+            with GzipFile("", "wb", fileobj=file, mtime=0) if gzip else nullcontext(file) as out:
                 _copy(parts, (start, end), out, codec, strip=not row_separator)
         shutil.rmtree(folder)
 

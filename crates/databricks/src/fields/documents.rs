@@ -5,9 +5,9 @@ use decant_ir::{
     TextForms, Write, XmlChild, XmlValue,
 };
 
-use super::{Options, variant};
+use super::{Options, field, variant};
 use crate::python::Py;
-use crate::spell::{Speller, type_name};
+use crate::spell::Speller;
 
 /// What the operator needs beside PySpark, as requirements.
 pub fn packages(op: &Op) -> &'static [&'static str] {
@@ -95,20 +95,25 @@ pub fn format(speller: &Speller<'_>, format: &Format, forms: &dyn Fn(&TextForms)
     }
 }
 
-/// `name` spells the name of a column.
-pub fn composition(composition: &Composition, name: &dyn Fn(&Col) -> Py) -> Py {
-    let named = |members: &[(Name, Col)]| Py::dict(members.iter().map(|(key, column)| (key, name(column))));
-    let attributes = |members: &[(Name, Col)]| (!members.is_empty()).then(|| named(members));
+/// `name` gives the name of a column in the DataFrame.
+pub fn composition(speller: &Speller<'_>, composition: &Composition, name: &dyn Fn(&Col) -> String) -> Py {
+    let attributes = |members: &[(Name, Col)]| {
+        (!members.is_empty()).then(|| Py::dict(members.iter().map(|(key, column)| (key, Py::text(&name(column))))))
+    };
     match composition {
-        Composition::JsonObject(members) => {
-            let member = |column: &Col| Py::tuple([name(column), Py::text(&type_name(column.ty))]);
-            Py::call("json_object", [Py::dict(members.iter().map(|(key, column)| (key, member(column))))])
-        }
+        Composition::JsonObject(members) => Py::call(
+            "json_object",
+            [Py::list(members.iter().map(|member| field(speller, member, &name(&member.column))))],
+        ),
         Composition::XmlElement { name: root, attributes: own, children } => {
             let child = |child: &XmlChild| {
-                Py::call("Child", [Py::text(&child.name), name(&child.value)].into_iter().chain(attributes(&child.attributes)))
+                let named = [Py::text(&child.name), Py::text(&name(&child.value))];
+                Py::call("Child", named.into_iter().chain(attributes(&child.attributes)))
             };
-            Py::call("xml_element", [Py::text(root), Py::list(children.iter().map(child))].into_iter().chain(attributes(own)))
+            Py::call(
+                "xml_element",
+                [Py::text(root), Py::list(children.iter().map(child))].into_iter().chain(attributes(own)),
+            )
         }
     }
 }

@@ -101,7 +101,7 @@ impl<'a> FlowWriter<'_, 'a> {
         let call = Options::after(&speller, positional)
             .with("others", options.others.as_ref().map(|forms| self.forms(forms)))
             .unless("encoding", &write.file.encoding, &Expr::text("UTF-8"))
-            .with("packing", options.packing.as_ref().map(fields::variant))
+            .flag("gzip", options.gzip)
             .unless("row_separator", &write.row_separator, &Expr::text("\n"))
             .flag("header", write.header)
             .flag("footer", options.footer)

@@ -1,6 +1,9 @@
 //! Where rows come from.
 
-use decant_ir::{Col, Content, Document, Expr, Field, File, Format, LineEnds, LineFilter, OnError, Op, Port, Read, Source, TextForms, TextSource, Type};
+use decant_ir::{
+    Col, Content, Document, Expr, Field, File, Format, LineEnds, LineFilter, OnError, Op, Port, Read, Source,
+    TextForms, TextSource, Type,
+};
 
 use super::FlowWriter;
 use super::frame::Frame;
@@ -106,7 +109,10 @@ impl FlowWriter<'_, '_> {
         };
         let given = input.as_ref().map_or_else(Py::none, Frame::py);
         let for_each = |rows: Py| match input {
-            Some(_) => Py::call("for_each", [Py::atom("job"), given.clone(), fields(), Py::atom(format!("lambda row: {rows}"))]),
+            Some(_) => Py::call(
+                "for_each",
+                [Py::atom("job"), given.clone(), fields(), Py::atom(format!("lambda row: {rows}"))],
+            ),
             None => rows,
         };
         let format = |format: &Format| {
@@ -118,7 +124,10 @@ impl FlowWriter<'_, '_> {
             Source::Composed(composition) => {
                 frame.positioned = input.as_ref().is_some_and(|input| input.positioned);
                 let name = Py::text(frame.name(&read.fields[0].column));
-                given.method("withColumn", [name, documents::composition(composition, &|column| Py::text(frame.name(column)))])
+                given.method(
+                    "withColumn",
+                    [name, documents::composition(&speller, composition, &|column| frame.name(column).to_owned())],
+                )
             }
             Source::Files(listing) => for_each(documents::listing(&speller, [job, component], listing, fields())),
             Source::Document { document: Document::File { path, missing_ok, skip_empty }, format: form } => for_each(
@@ -127,11 +136,12 @@ impl FlowWriter<'_, '_> {
                     .flag("skip_empty", *skip_empty)
                     .call(if matches!(form, Format::Dbase { .. }) { "read_dbase" } else { "read_document" }),
             ),
-            Source::Document { document: Document::Column(column), format: form } => {
-                Options::after(&speller, [job, component, given.clone(), Py::text(frame.name(column)), fields(), format(form)])
-                    .word("bad_rows", bad_rows, "fail")
-                    .call("parse_documents")
-            }
+            Source::Document { document: Document::Column(column), format: form } => Options::after(
+                &speller,
+                [job, component, given.clone(), Py::text(frame.name(column)), fields(), format(form)],
+            )
+            .word("bad_rows", bad_rows, "fail")
+            .call("parse_documents"),
             Source::Json { file, rows, fields: queries, missing_ok } => {
                 Options::after(&speller, [job, component, speller.value(&file.path), fields()])
                     .value("rows", Some(rows))
@@ -151,7 +161,8 @@ impl FlowWriter<'_, '_> {
                             .call("read_inline")
                     }
                     Content::File(file) => {
-                        let call = Options::after(&speller, [job, component, speller.value(&file.path), fields(), layout]);
+                        let call =
+                            Options::after(&speller, [job, component, speller.value(&file.path), fields(), layout]);
                         for_each(self.text(call, text, file).word("bad_rows", bad_rows, "fail").call("read_text"))
                     }
                 }

@@ -1,6 +1,6 @@
 //! Files that are not lines of text: lists of them, and the formats of documents.
 
-use crate::{Col, Expr, Name, TextForms};
+use crate::{Col, Expr, Field, Name, TextForms};
 
 /// A row for each file that the places hold. Those in folders are sorted by path, along with all found before.
 #[derive(Clone, Debug)]
@@ -71,18 +71,36 @@ pub enum Format {
         skip_null_records: bool,
     },
     /// A record for each element that the XPath `rows` finds.
-    Xml { rows: Expr, values: Vec<XmlValue>, ignore_default_namespace: bool, ignore_comments: bool },
+    Xml {
+        rows: Expr,
+        values: Vec<XmlValue>,
+        ignore_default_namespace: bool,
+        ignore_comments: bool,
+    },
     /// A record for each start, attribute, text and end, as a pull parser meets them.
-    XmlEvents { facts: Vec<EventFact>, trim: bool, prefixes: bool },
+    XmlEvents {
+        facts: Vec<EventFact>,
+        trim: bool,
+        prefixes: bool,
+    },
     Sheets(Sheets),
     /// Records of these widths in bytes. If `line_ends`, up to two bytes of line end follow each.
-    FixedBytes { widths: Vec<u32>, line_ends: bool, header: bool, encoding: Expr },
+    FixedBytes {
+        widths: Vec<u32>,
+        line_ends: bool,
+        header: bool,
+        encoding: Expr,
+    },
     /// One record, in which each field holds all of the file, as text or as bytes.
-    Whole { encoding: Expr },
+    Whole {
+        encoding: Expr,
+    },
     /// A Java properties file: a record of key and value for each entry.
     Properties,
     /// A dBase table. The port is open, and the fields only say which columns the job uses.
-    Dbase { encoding: Expr },
+    Dbase {
+        encoding: Expr,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -170,8 +188,9 @@ pub enum ExistingSheet {
 /// A document that is made of the columns of one row.
 #[derive(Clone, Debug)]
 pub enum Composition {
-    /// An object with these members, in this order. Numbers and Booleans are bare, and `/` is escaped.
-    JsonObject(Vec<(Name, Col)>),
+    /// An object with these members, in this order. Numbers and Booleans are bare, and `/` is escaped. A member of
+    /// unknown type has the mask for a date.
+    JsonObject(Vec<Field>),
     /// An element of texts. A null is left out.
     XmlElement { name: Name, attributes: Vec<(Name, Col)>, children: Vec<XmlChild> },
 }

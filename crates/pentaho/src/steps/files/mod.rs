@@ -1,13 +1,26 @@
-//! Steps: files.
+//! Steps that read and write files and documents.
 
-use std::sync::Arc;
-
-use decant_ir::Module;
+mod cells;
+mod composing;
+mod documents;
+mod forms;
+mod listing;
+mod log;
+mod sheets;
+mod targets;
+mod text_input;
+mod text_output;
 
 use super::Converter;
 
-pub const FAMILY: &[&[Converter]] = &[];
+pub use self::forms::modules;
 
-pub fn modules() -> Vec<Arc<Module>> {
-    Vec::new()
-}
+pub const FAMILY: &[&[Converter]] = &[
+    text_input::CONVERTERS,
+    text_output::CONVERTERS,
+    listing::CONVERTERS,
+    documents::CONVERTERS,
+    sheets::CONVERTERS,
+    composing::CONVERTERS,
+    log::CONVERTERS,
+];

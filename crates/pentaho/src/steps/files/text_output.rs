@@ -1,0 +1,183 @@
+//! Text File Output, and Concat Fields, which makes the same line in a field.
+
+use decant_ir::{Comparison, Existing, Expr, Layout, Prim, Quoted, Quoting, Type};
+
+use super::forms::{call, default_forms, overridden, written};
+use super::targets::{self, opens_late};
+use crate::convert::key;
+use crate::meta::{Meta, size};
+use crate::rows::Value;
+use crate::step::{Edit, Step};
+use crate::steps::Converter;
+use crate::{Result, invalid, unsupported};
+
+pub const CONVERTERS: &[Converter] = &[
+    Converter {
+        kinds: &["TextFileOutput", "TextFileOutputLegacy"],
+        convert: file,
+        cosmetic: &["create_parent_folder"],
+        doc: "Not Zip, split files, servlets or commands. A lazily converted value is formatted, never copied.",
+    },
+    Converter {
+        kinds: &["ConcatFields"],
+        convert: concat,
+        cosmetic: &["file", "format", "encoding", "compression", "create_parent_folder"],
+        doc: "Not with a header, a footer or an ending line.",
+    },
+];
+
+/// A field of the line.
+struct Part {
+    heading: String,
+    value: Value,
+    text: Expr,
+}
+
+/// Those of the grid, or else all known fields.
+fn parts(step: &Step<'_>, edit: &mut Edit<'_, '_>) -> Result<Vec<Part>> {
+    let mut values = Vec::new();
+    for field in step.all("fields/field") {
+        let value = edit.get(field.get("name"))?;
+        let value = Value { meta: overridden(&value.meta, field), ..value };
+        values.push((field.get("name").to_owned(), value, Some(field)));
+    }
+    if values.is_empty() {
+        values.extend(edit.fields.iter().map(|(name, value)| (name.clone(), value.clone(), None)));
+    }
+    values
+        .into_iter()
+        .map(|(heading, value, field)| Ok(Part { text: written(step, &value, field)?, heading, value }))
+        .collect()
+}
+
+/// Which values are quoted, if any can be.
+fn quoted(step: &Step<'_>) -> Option<Quoted> {
+    let (is_forced, is_padded) = (step.flag("enclosure_forced"), step.flag("file/pad"));
+    let when_needed = (!step.flag_or("enclosure_fix_disabled", true)).then_some(Quoted::Needed);
+    step.given("enclosure").and(if is_forced && !is_padded { Some(Quoted::Filled) } else { when_needed })
+}
+
+/// Forced quotes go around the headings of Strings alone.
+fn heading(step: &Step<'_>, part: &Part) -> Result<String> {
+    let quote = step.get("enclosure");
+    let is_forced = step.flag("enclosure_forced") && !quote.is_empty() && quoted(step) != Some(Quoted::Needed);
+    if !is_forced || !step.flag("header") {
+        return Ok(part.heading.clone());
+    }
+    let is_text = match part.value.expr.ty() {
+        Type::Unknown => step
+            .all("fields/field")
+            .iter()
+            .any(|field| field.get("name") == part.heading && field.get("type") == "String"),
+        ty => ty == Type::Text,
+    };
+    let quote = step
+        .expanded(quote)
+        .as_text()
+        .map(str::to_owned)
+        .ok_or_else(|| unsupported("a variable as a forced enclosure"))?;
+    Ok(if is_text { format!("{quote}{}{quote}", part.heading) } else { part.heading.clone() })
+}
+
+fn file(step: &Step<'_>) -> Result<()> {
+    let mut edit = step.edit(step.input()?);
+    let parts = parts(step, &mut edit)?;
+    let is_named_by_rows = step.flag("fileNameInField");
+    let name = match step.get("fileNameField") {
+        field if is_named_by_rows => key(edit.string(field)?, false).required(&step.origin(field)),
+        _ => targets::own_name(step)?,
+    };
+    let is_gzip = match step.get("compression") {
+        "" | "None" if !step.flag("file/zipped") => false,
+        "GZip" => true,
+        _ => return Err(unsupported("a compression other than GZip")),
+    };
+    let path = targets::extended(step, targets::stem(step, name)?);
+    let mut path = Expr::concat([path, Expr::text(if is_gzip { ".gz" } else { "" })]);
+
+    // The grid's metadata stays with the rows.
+    let mut passed = edit.input.clone();
+    for field in &mut passed.fields {
+        let part = parts.iter().rfind(|part| part.value.expr.as_column() == Some(&field.column));
+        field.meta = part.map_or(&field.meta, |part| &part.value.meta).clone();
+    }
+    let has_others = step.all("fields/field").is_empty() && edit.input.open.is_some();
+    let texts = parts.iter().map(|part| (part.heading.clone(), part.text.clone()));
+    let (rows, mut fields) = if has_others && is_named_by_rows {
+        return Err(unsupported("a file name from a field, for rows whose fields only the run knows"));
+    } else if has_others {
+        let message = "It lists no fields, and some are known only when the job runs. Kettle pads and formats those by \
+                       the lengths that their source reports; here they take the default masks. Compare one file.";
+        step.review("unknown-lengths", message);
+        targets::in_place(edit, texts.collect())
+    } else {
+        let named = is_named_by_rows.then(|| ("file_path".to_owned(), path.clone()));
+        targets::selected(step, edit, texts.chain(named).collect())
+    };
+    if let Some(named) = fields.pop_if(|_| is_named_by_rows) {
+        path = named.column.expr();
+    }
+    for (field, part) in fields.iter_mut().zip(&parts) {
+        field.name = step.reading.redactor.redact(&heading(step, part)?).into();
+    }
+
+    let quote = step.expand("enclosure");
+    let quoting = quoted(step).map(|quoted| Quoting { quoted, ..Quoting::new(quote.clone(), quote) });
+    let mut write =
+        targets::plain(step, path, Layout::Delimited { separator: step.expand("separator"), quoting }, fields);
+    write.row_separator = Expr::text(match step.get("format").to_ascii_lowercase().as_str() {
+        "dos" => "\r\n",
+        "cr" => "\r",
+        "none" => "",
+        _ => "\n",
+    });
+    write.existing = if step.flag("file/append") { Existing::Append } else { Existing::Replace };
+    // A file that is appended to gets a header only if it is missing at the first row, and it may be opened before.
+    write.header = step.flag("header") && (!step.flag("file/append") || opens_late(step) || is_named_by_rows);
+    write.options.footer = step.flag("footer");
+    write.options.closing =
+        step.given("endedLine").filter(|line| !line.trim().is_empty()).map(|line| step.expanded(line));
+    write.options.others = has_others.then(default_forms);
+    write.options.gzip = is_gzip;
+    if write.options.closing.is_some() {
+        write.options.without_rows = decant_ir::WithoutRows::EmptyFile;
+    }
+    targets::write(step, write, &rows, passed)
+}
+
+fn concat(step: &Step<'_>) -> Result<()> {
+    let mut edit = step.edit(step.input()?);
+    if step.flag("header") || step.flag("footer") || step.given("endedLine").is_some() {
+        return Err(unsupported("a header, a footer or an ending line"));
+    }
+    if step.all("fields/field").is_empty() && edit.input.open.is_some() {
+        return Err(unsupported("all fields of rows whose fields only the run knows"));
+    }
+    let parts = parts(step, &mut edit)?;
+    let (separator, quote) = (step.expand("separator"), step.expand("enclosure"));
+    let mut pieces = Vec::new();
+    for part in &parts {
+        pieces.extend((!pieces.is_empty()).then(|| separator.clone()));
+        let text = part.text.clone();
+        pieces.push(match quoted(step).filter(|_| !step.flag("file/fast_dump")) {
+            Some(Quoted::Needed) => {
+                let special = if step.given("separator").is_some() { &separator } else { &quote };
+                call(step, "enclosed", &[text, special.clone(), quote.clone()])?
+            }
+            Some(_) => {
+                let doubled = Expr::concat([quote.clone(), quote.clone()]);
+                let inside = Expr::prim(Prim::Replace, [text.clone(), quote.clone(), doubled], Type::Text);
+                let is_filled = text.compare(Comparison::Ne, Expr::text(""));
+                Expr::choose(is_filled, Expr::concat([quote.clone(), inside, quote.clone()]), Expr::text(""))
+            }
+            None => text.or_else(Expr::text("")),
+        });
+    }
+    if step.flag("ConcatFields/removeSelectedFields") {
+        edit.fields.retain(|(name, _)| !parts.iter().any(|part| crate::rows::same_name(&part.heading, name)));
+    }
+    let target = step.given("ConcatFields/targetFieldName").ok_or_else(|| invalid("it names no target field"))?;
+    let meta = Meta { length: size(step.settings, "ConcatFields/targetFieldLength"), ..Meta::default() };
+    edit.add(target, Value { expr: Expr::concat(pieces), meta });
+    step.give(edit.finish())
+}
