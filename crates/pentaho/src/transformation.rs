@@ -24,6 +24,8 @@ pub struct Caller {
     pub inputs: RefCell<Vec<(&'static str, Rows)>>,
     /// The rows of each of its output steps.
     pub outputs: RefCell<Vec<(&'static str, Rows)>>,
+    /// The name of any other step whose rows it wants among those.
+    pub shown: &'static str,
 }
 
 struct Graph {
@@ -143,6 +145,9 @@ fn outputs(step: &Step<'_>) -> Result<Outputs> {
         let mut given = step.given.borrow_mut();
         (given.main.take(), std::mem::take(&mut given.targeted), given.input.clone())
     };
+    if let Some((caller, rows)) = step.caller.filter(|caller| caller.shown == step.own_name()).zip(main.as_ref().or(input.as_ref())) {
+        caller.outputs.borrow_mut().push((caller.shown, rows.clone()));
+    }
     let nothing =
         |like: Option<&Rows>| Ok(step.edit(like.cloned().map_or_else(|| step.input(), Ok)?).only(Expr::bool(false)));
     if let Some(hop) = step.error_hop {

@@ -21,7 +21,7 @@ pub const CONVERTERS: &[Converter] = &[
             "prefix",
             "ignore_aggregate",
             "field_ignore",
-            "linenr_fieldname",
+            "linenr_fieldname", "give_back_row",
             "valuefield",
             "add_linenr",
         ],

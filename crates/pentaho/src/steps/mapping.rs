@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::Converter;
 use super::select::renamed;
 use crate::meta::type_named;
-use crate::project::Wanted;
+use crate::project::{Document, Wanted};
 use crate::rows::{Rows, same_name};
 use crate::settings::Settings;
 use crate::step::Step;
@@ -39,25 +39,32 @@ fn connectors(path: Settings<'_>) -> Vec<(&'static str, &'static str)> {
         .collect()
 }
 
-fn mapping(step: &Step<'_>) -> Result<()> {
-    let document = step.referenced(Wanted::Transformation)?;
-    let depth = step.caller.map_or(1, |caller| caller.depth + 1);
+impl Step<'_> {
+/// For running the steps of another document as part of this flow.
+pub fn caller_of(&self, document: &Document, inputs: RefCell<Vec<(&'static str, Rows)>>) -> Result<Caller> {
+    let depth = self.caller.map_or(1, |caller| caller.depth + 1);
     if depth > DEEPEST {
         return Err(invalid("the mapping uses itself"));
     }
-    decant_source::outline::teach(document.element, &step.reading.redactor);
+    decant_source::outline::teach(document.element, &self.reading.redactor);
     let defaults =
         document.parameters().map(|declared| (declared.child_text("name"), declared.child_text("default_value")));
-    let mut variables = step.bound.to_vec();
+    let mut variables = self.bound.to_vec();
     variables.extend(defaults.map(|(name, default)| {
-        (name.to_owned(), crate::convert::key(step.variable(name), false).or_else(step.reading.setting(name, default)))
+        (name.to_owned(), crate::convert::key(self.variable(name), false).or_else(self.reading.setting(name, default)))
     }));
     variables.extend(
-        step.all("mappings/parameters/variablemapping")
+        self.all("mappings/parameters/variablemapping")
             .iter()
-            .map(|one| (one.get("variable").to_owned(), step.expanded(one.get("input")))),
+            .map(|one| (one.get("variable").to_owned(), self.expanded(one.get("input")))),
     );
 
+Ok(Caller { component: self.name.clone(), depth, variables, inputs, outputs: RefCell::default(), shown: "" })
+}
+}
+
+fn mapping(step: &Step<'_>) -> Result<()> {
+    let document = step.referenced(Wanted::Transformation)?;
     let is_main = |path: &Settings<'_>, own: &str| path.flag("main_path") | path.given(own).is_none();
     let (mut paths, mut inputs, mut back) = (step.all("mappings/input/mapping"), Vec::new(), Vec::new());
     paths.sort_by_key(|path| is_main(path, "input_step"));
@@ -77,13 +84,7 @@ fn mapping(step: &Step<'_>) -> Result<()> {
     if step.has_input() {
         inputs.push(("", step.input()?));
     }
-    let caller = Caller {
-        component: step.name.clone(),
-        depth,
-        variables,
-        inputs: RefCell::new(inputs),
-        outputs: RefCell::default(),
-    };
+    let caller = step.caller_of(document, RefCell::new(inputs))?;
     add_steps(step.reading, document, Some(&caller))?;
 
     let outputs = caller.outputs.take();

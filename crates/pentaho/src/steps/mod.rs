@@ -7,6 +7,7 @@ pub mod control;
 pub mod database;
 pub mod files;
 mod group;
+mod injection;
 mod joins;
 mod mapping;
 mod order;
@@ -40,7 +41,7 @@ const FAMILIES: &[&[&[Converter]]] = &[
         calculator::CONVERTERS,
         constants::CONVERTERS,
         group::CONVERTERS,
-        joins::CONVERTERS,
+        injection::CONVERTERS, joins::CONVERTERS,
         mapping::CONVERTERS,
         order::CONVERTERS,
         reshape::CONVERTERS,

@@ -122,6 +122,9 @@ fn part(step: &Step<'_>, field: Settings<'_>, text: Expr) -> Result<Value> {
 
 fn regex(step: &Step<'_>) -> Result<()> {
     step.error_code.set("REGEX001");
+    if step.flag("canoneq") {
+        return Err(unsupported("canonical equivalence"));
+    }
     let mut edit = step.edit(step.input()?);
     let options = [
         ("caseinsensitive", "i"),

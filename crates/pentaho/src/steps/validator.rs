@@ -13,7 +13,7 @@ use crate::{Result, unsupported};
 pub const CONVERTERS: &[Converter] = &[Converter {
     kinds: &["Validator"],
     convert,
-    cosmetic: &["validation_name", "concat_separator", "sourcing_step", "sourcing_field"],
+    cosmetic: &["validation_name", "concat_separator", "sourcing_step", "sourcing_field", "data_type_verified"],
     doc: "An error without a description of its own is not worded as in Kettle. Not several errors in one row of the error hop.",
 }];
 
