@@ -1,6 +1,6 @@
 //! Rows and fields that come from the step's own settings.
 
-use decant_ir::{ActionKind, Arith, Comparison, Expr, Prim, Stmt, Type};
+use decant_ir::{Arith, Comparison, Expr, OpKind, Prim, Type};
 
 use super::Converter;
 use crate::convert::{integer, number};
@@ -58,7 +58,7 @@ fn constants(step: &Step<'_>) -> Result<Vec<(&'static str, Value)>> {
         let expr = step.convert(&Value { expr: step.text(text), meta: reading }, ty, field.get("name"))?;
         Ok((
             field.get("name"),
-            Value { expr, meta: if is_lenient { Meta { mask: Meta::of(ty).mask, ..meta } } else { meta } },
+            Value { expr, meta: if is_lenient { Meta { point: "", grouping: "", ..meta } } else { meta } },
         ))
     };
     step.all("fields/field").into_iter().filter(|field| field.given("name").is_some()).map(value).collect()
@@ -109,10 +109,10 @@ fn grid(step: &Step<'_>) -> Result<()> {
 }
 
 fn sequence(step: &Step<'_>) -> Result<()> {
-    let rows = step.input()?;
     if step.flag("use_database") {
-        return Err(unsupported("a sequence of a database"));
+        return super::database::sequence(step);
     }
+    let rows = step.input()?;
     let [start, increment, highest] = [("start_at", 1), ("increment_by", 1), ("max_value", i64::MAX)]
         .map(|(path, default)| step.whole_number(step.get(path), default));
     let counter = |element: crate::settings::Xml| {
@@ -126,20 +126,18 @@ fn sequence(step: &Step<'_>) -> Result<()> {
             && counter(other) == counter(step.element)
     };
     step.skip(&["counter_name"]);
-    let (mut edit, before) = if step.document.element.all("step").filter(shares).count() > 1 {
+    let (numbered, place) = step.numbered(&rows);
+    let mut edit = step.edit(numbered.clone());
+    edit.fields.pop();
+    // Each step that shares the counter starts after the numbers that the others have drawn.
+    let drawn = |name: &str| step.reading.redactor.redact(&format!("{name} drew"));
+    let others = step.document.element.all("step").filter(shares).filter(|other| !std::ptr::eq(*other, step.element));
+    let others: Vec<Expr> = others.map(|other| Expr::global(Expr::text(drawn(other.child_text("name"))), Type::Int32).or_else(Expr::int(0))).collect();
+    if !others.is_empty() {
         step.review("shared-counter", "It shares its counter with another step. In Kettle they race for its numbers; here one takes its turn after the other.");
-        let name = step.text(&format!("{}: {}", step.document.header.name, counter(step.element)));
-        step.before([Stmt::action(ActionKind::ResetSequence, [name.clone()], None)]);
-        (
-            step.edit(rows),
-            Expr::prim(Prim::Sequence, [name, Expr::int(0), Expr::int(1)], Type::Int32).convert(Type::Int64),
-        )
-    } else {
-        let (numbered, place) = step.numbered(&rows);
-        let mut edit = step.edit(numbered);
-        edit.fields.pop();
-        (edit, place.arith(Arith::Subtract, integer(1)))
-    };
+        step.emit(OpKind::Count { key: drawn(step.own_name()).into() }, &[&numbered], &[]);
+    }
+    let before = others.into_iter().fold(place.arith(Arith::Subtract, integer(1)), |sum, count| sum.arith(Arith::Add, count.convert(Type::Int64)));
     let before = edit.local("drawn", before);
     let span = highest.clone().arith(Arith::Subtract, start.clone());
     let has = |comparison| {

@@ -201,7 +201,14 @@ fn checksum(step: &Step<'_>) -> Result<()> {
         return Err(unsupported("this kind of checksum"));
     }
     let is_old = step.flag_or("oldChecksumBehaviour", true);
-    let part = |name: &&str| Ok(edit.string(name)?.or_else(Expr::text(if is_old { "null" } else { "" })));
+    // The old behaviour takes Java's own text of each value.
+    let part = |name: &&str| {
+        let value = edit.get(name)?;
+        if is_old && value.expr.ty() == Type::Unknown {
+            return Err(unsupported("the old checksum of a field whose type only the run knows"));
+        }
+        Ok(if is_old { value.expr.into_text().or_else(Expr::text("null")) } else { step.string(&value)?.or_else(Expr::text("")) })
+    };
     let hex = Expr::prim(
         Prim::Digest,
         [Expr::concat(names.iter().map(part).collect::<Result<Vec<_>>>()?), Expr::text(algorithm)],
