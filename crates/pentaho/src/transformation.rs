@@ -145,7 +145,9 @@ fn outputs(step: &Step<'_>) -> Result<Outputs> {
         let mut given = step.given.borrow_mut();
         (given.main.take(), std::mem::take(&mut given.targeted), given.input.clone())
     };
-    if let Some((caller, rows)) = step.caller.filter(|caller| caller.shown == step.own_name()).zip(main.as_ref().or(input.as_ref())) {
+    if let Some((caller, rows)) =
+        step.caller.filter(|caller| caller.shown == step.own_name()).zip(main.as_ref().or(input.as_ref()))
+    {
         caller.outputs.borrow_mut().push((caller.shown, rows.clone()));
     }
     let nothing =

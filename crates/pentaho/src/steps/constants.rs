@@ -132,12 +132,16 @@ fn sequence(step: &Step<'_>) -> Result<()> {
     // Each step that shares the counter starts after the numbers that the others have drawn.
     let drawn = |name: &str| step.reading.redactor.redact(&format!("{name} drew"));
     let others = step.document.element.all("step").filter(shares).filter(|other| !std::ptr::eq(*other, step.element));
-    let others: Vec<Expr> = others.map(|other| Expr::global(Expr::text(drawn(other.child_text("name"))), Type::Int32).or_else(Expr::int(0))).collect();
+    let others: Vec<Expr> = others
+        .map(|other| Expr::global(Expr::text(drawn(other.child_text("name"))), Type::Int32).or_else(Expr::int(0)))
+        .collect();
     if !others.is_empty() {
         step.review("shared-counter", "It shares its counter with another step. In Kettle they race for its numbers; here one takes its turn after the other.");
         step.emit(OpKind::Count { key: drawn(step.own_name()).into() }, &[&numbered], &[]);
     }
-    let before = others.into_iter().fold(place.arith(Arith::Subtract, integer(1)), |sum, count| sum.arith(Arith::Add, count.convert(Type::Int64)));
+    let before = others
+        .into_iter()
+        .fold(place.arith(Arith::Subtract, integer(1)), |sum, count| sum.arith(Arith::Add, count.convert(Type::Int64)));
     let before = edit.local("drawn", before);
     let span = highest.clone().arith(Arith::Subtract, start.clone());
     let has = |comparison| {

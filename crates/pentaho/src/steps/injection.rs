@@ -60,7 +60,8 @@ const PLACES: [(&[&str], &str); 7] = [
 
 fn copy(element: &Element<'static>) -> Element<'static> {
     let mut own = Element::empty(element.line);
-    (own.name, own.text, own.children) = (element.name, element.text.clone(), element.children.iter().map(copy).collect());
+    (own.name, own.text, own.children) =
+        (element.name, element.text.clone(), element.children.iter().map(copy).collect());
     own
 }
 
@@ -102,9 +103,14 @@ fn values(step: &Step<'_>, mapping: Settings<'_>) -> Option<Vec<String>> {
         match &op.kind {
             OpKind::Values { rows, times } if times.as_int() == Some(1) => {
                 let index = op.outputs[0].columns.iter().position(|column| *column == field.column);
-                return rows.iter().map(|row| shown(index.map(|index| &row[index]).or(field.meta.constant.as_ref())?)).collect();
+                return rows
+                    .iter()
+                    .map(|row| shown(index.map(|index| &row[index]).or(field.meta.constant.as_ref())?))
+                    .collect();
             }
-            OpKind::Map(map) if map.outputs.iter().all(|output| output.when.as_bool() == Some(true)) => port = op.inputs[0].id,
+            OpKind::Map(map) if map.outputs.iter().all(|output| output.when.as_bool() == Some(true)) => {
+                port = op.inputs[0].id
+            }
             _ => return None,
         }
     }
@@ -118,21 +124,36 @@ fn convert(step: &Step<'_>) -> Result<()> {
     let (mut filled, mut emptied) = (copy(template.element), Vec::new());
     for mapping in step.all("mappings/mapping") {
         let (name, key) = (mapping.get("target_step_name"), mapping.get("target_attribute_key"));
-        let values = values(step, mapping).ok_or_else(|| unsupported("metadata that is known only when the job runs"))?;
+        let values =
+            values(step, mapping).ok_or_else(|| unsupported("metadata that is known only when the job runs"))?;
         let target = filled.children.iter_mut().find(|child| child.name == "step" && child.child_text("name") == name);
         let Some(target) = target else { continue };
         let places = PLACES.iter().filter(|(kinds, _)| kinds.contains(&target.child_text("type")));
-        let path = places.flat_map(|(_, places)| places.split(' ')).find_map(|place| place.strip_prefix(key)?.strip_prefix('='));
+        let path = places
+            .flat_map(|(_, places)| places.split(' '))
+            .find_map(|place| place.strip_prefix(key)?.strip_prefix('='));
         let path = path.ok_or_else(|| unsupported(format_args!("the injection of {key} into `{name}`")))?;
         // The rows replace a grid.
         let grid = path.split_once("/*").and_then(|(list, rest)| Some((name, list, rest.split('/').next()?)));
         if let Some((_, list, item)) = grid.filter(|grid| !emptied.contains(grid)) {
-            target.children.iter_mut().filter(|child| child.name == list).for_each(|list| list.children.retain(|child| child.name != item));
+            target
+                .children
+                .iter_mut()
+                .filter(|child| child.name == list)
+                .for_each(|list| list.children.retain(|child| child.name != item));
             emptied.extend(grid);
         }
-        values.into_iter().take(if grid.is_some() { usize::MAX } else { 1 }).enumerate().for_each(|(row, text)| put(target, path, row, text));
+        values
+            .into_iter()
+            .take(if grid.is_some() { usize::MAX } else { 1 })
+            .enumerate()
+            .for_each(|(row, text)| put(target, path, row, text));
     }
-    let document = Document { header: template.header.clone(), element: Box::leak(Box::new(filled)), in_repository: template.in_repository };
+    let document = Document {
+        header: template.header.clone(),
+        element: Box::leak(Box::new(filled)),
+        in_repository: template.in_repository,
+    };
     let caller = Caller { shown: step.get("source_step"), ..step.caller_of(template, RefCell::default())? };
     crate::transformation::add_steps(step.reading, &document, Some(&caller))?;
     let given = caller.outputs.take().into_iter().find(|(name, _)| *name == caller.shown);

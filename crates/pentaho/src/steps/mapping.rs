@@ -40,27 +40,30 @@ fn connectors(path: Settings<'_>) -> Vec<(&'static str, &'static str)> {
 }
 
 impl Step<'_> {
-/// For running the steps of another document as part of this flow.
-pub fn caller_of(&self, document: &Document, inputs: RefCell<Vec<(&'static str, Rows)>>) -> Result<Caller> {
-    let depth = self.caller.map_or(1, |caller| caller.depth + 1);
-    if depth > DEEPEST {
-        return Err(invalid("the mapping uses itself"));
-    }
-    decant_source::outline::teach(document.element, &self.reading.redactor);
-    let defaults =
-        document.parameters().map(|declared| (declared.child_text("name"), declared.child_text("default_value")));
-    let mut variables = self.bound.to_vec();
-    variables.extend(defaults.map(|(name, default)| {
-        (name.to_owned(), crate::convert::key(self.variable(name), false).or_else(self.reading.setting(name, default)))
-    }));
-    variables.extend(
-        self.all("mappings/parameters/variablemapping")
-            .iter()
-            .map(|one| (one.get("variable").to_owned(), self.expanded(one.get("input")))),
-    );
+    /// For running the steps of another document as part of this flow.
+    pub fn caller_of(&self, document: &Document, inputs: RefCell<Vec<(&'static str, Rows)>>) -> Result<Caller> {
+        let depth = self.caller.map_or(1, |caller| caller.depth + 1);
+        if depth > DEEPEST {
+            return Err(invalid("the mapping uses itself"));
+        }
+        decant_source::outline::teach(document.element, &self.reading.redactor);
+        let defaults =
+            document.parameters().map(|declared| (declared.child_text("name"), declared.child_text("default_value")));
+        let mut variables = self.bound.to_vec();
+        variables.extend(defaults.map(|(name, default)| {
+            (
+                name.to_owned(),
+                crate::convert::key(self.variable(name), false).or_else(self.reading.setting(name, default)),
+            )
+        }));
+        variables.extend(
+            self.all("mappings/parameters/variablemapping")
+                .iter()
+                .map(|one| (one.get("variable").to_owned(), self.expanded(one.get("input")))),
+        );
 
-Ok(Caller { component: self.name.clone(), depth, variables, inputs, outputs: RefCell::default(), shown: "" })
-}
+        Ok(Caller { component: self.name.clone(), depth, variables, inputs, outputs: RefCell::default(), shown: "" })
+    }
 }
 
 fn mapping(step: &Step<'_>) -> Result<()> {

@@ -207,7 +207,11 @@ fn checksum(step: &Step<'_>) -> Result<()> {
         if is_old && value.expr.ty() == Type::Unknown {
             return Err(unsupported("the old checksum of a field whose type only the run knows"));
         }
-        Ok(if is_old { value.expr.into_text().or_else(Expr::text("null")) } else { step.string(&value)?.or_else(Expr::text("")) })
+        Ok(if is_old {
+            value.expr.into_text().or_else(Expr::text("null"))
+        } else {
+            step.string(&value)?.or_else(Expr::text(""))
+        })
     };
     let hex = Expr::prim(
         Prim::Digest,
