@@ -20,6 +20,9 @@ package = \"etl\"
 # The time zone of the machine that ran the original jobs. An export does not record it.
 time_zone = \"UTC\"
 
+# The major version of the Pentaho that ran the original jobs, which an export does not record either.
+# pentaho_version = 10
+
 # [workflows]
 # retries = 2  # Only of tasks that are safe to repeat.
 # mail.on_failure = [\"team@example.com\"]
@@ -33,6 +36,7 @@ time_zone = \"UTC\"
 pub struct Config {
     pub package: String,
     pub time_zone: String,
+    pub pentaho_version: u8,
     pub broadcast_lookups: bool,
     pub schema_evolution: bool,
     pub workflows: Workflows,
@@ -44,6 +48,7 @@ impl Default for Config {
         Config {
             package: "etl".to_owned(),
             time_zone: "UTC".to_owned(),
+            pentaho_version: 10,
             broadcast_lookups: false,
             schema_evolution: false,
             workflows: Workflows::default(),

@@ -20,8 +20,10 @@ use crate::output::Output;
 /// Long expressions and long chains of subjobs are walked recursively.
 const STACK: usize = 256 << 20;
 
-const READERS: [fn(&[SourceFile]) -> Found<'_>; 4] =
-    [decant_talend::find, decant_pentaho::find, decant_informatica::find, decant_ssis::find];
+fn find<'a>(files: &'a [SourceFile], config: &Config) -> [Found<'a>; 4] {
+    let pentaho = decant_pentaho::find(files, config.pentaho_version);
+    [decant_talend::find(files), pentaho, decant_informatica::find(files), decant_ssis::find(files)]
+}
 
 /// Gives whether every file was read and some job was found.
 pub fn convert(exports: &[PathBuf], out: &Path, config: Option<&Path>, print_ir: bool) -> Result<bool> {
@@ -40,7 +42,7 @@ pub fn convert(exports: &[PathBuf], out: &Path, config: Option<&Path>, print_ir:
 fn convert_all(exports: &[PathBuf], out: &Path, (config, is_own): (Config, bool), print_ir: bool) -> Result<bool> {
     let (files, mut problems) = exports::list(exports, out);
     let (mut jobs, mut modules) = (Vec::new(), Vec::new());
-    for found in READERS.map(|find| find(&files)) {
+    for found in find(&files, &config) {
         jobs.extend(found.jobs);
         modules.extend(found.modules);
         problems.extend(found.problems);
@@ -200,6 +202,7 @@ fn convert_job(project: &Project, mut job: Job, output: &Output, print_ir: bool)
 fn write_job(project: &Project, job: &mut Job) -> std::result::Result<WrittenJob, (Option<Name>, String)> {
     verify::job(job).map_err(|violation| (Some(violation.component), violation.message))?;
     passes::hazards::review(job);
+    passes::patterns::name(job);
     project.job(job).map_err(|fault| (None, fault))
 }
 

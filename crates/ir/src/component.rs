@@ -47,6 +47,8 @@ pub struct Component {
     pub enabled: bool,
     pub status: Status,
     pub review: Vec<Review>,
+    /// The known patterns that it is part of, and what became of each.
+    pub patterns: Vec<Review>,
     /// Why it is a placeholder.
     pub gap: Option<Gap>,
     pub line: u32,
@@ -66,6 +68,7 @@ impl Component {
             enabled: true,
             status: Status::Auto,
             review: Vec::new(),
+            patterns: Vec::new(),
             gap: None,
             line,
             position: None,

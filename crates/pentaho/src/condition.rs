@@ -63,7 +63,9 @@ impl Step<'_> {
         if let Some(comparison) =
             Comparison::from_symbol(&function.replace("<>", "!=")).or((function == "=").then_some(Comparison::Eq))
         {
-            return self.compared(&left, comparison, &right);
+            let holds = self.compared(&left, comparison, &right)?;
+            let spares_null = self.reading.project.is_old && matches!(comparison, Comparison::Lt | Comparison::Le);
+            return Ok(if spares_null { is_null(&left.expr).negated().and(holds) } else { holds });
         }
         let (text, part) = (self.string(&left)?, self.string(&right)?);
         let of = |prim, part| Expr::prim(prim, [text.clone(), part], Type::Bool);

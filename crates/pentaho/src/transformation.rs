@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use decant_ir::{
-    Arith, Comparison, DateFormat, DateSyntax, Expr, Flow, Gap, Name, Op, OpKind, Stmt, Task, TaskId, Type,
+    Arith, Comparison, DateFormat, DateSyntax, Expr, Flow, Gap, Name, Op, OpKind, Review, Stmt, Task, TaskId, Type,
 };
 use decant_source::canvas::{never_runs, no_converter, upstream_first};
 
@@ -275,8 +275,13 @@ pub fn read<'a>(reading: &'a Reading<'a>) {
     inform_sources(&mut flow);
     // A join or a group may have taken its rows from before their sort.
     let read: Vec<u32> = flow.ops.iter().flat_map(|op| &op.inputs).map(|port| port.id).collect();
-    flow.ops.retain(|op| !matches!(op.kind, OpKind::Sort(_)) || read.contains(&op.outputs[0].id));
     let mut job = reading.job.borrow_mut();
+    for sort in flow.ops.extract_if(.., |op| matches!(op.kind, OpKind::Sort(_)) && !read.contains(&op.outputs[0].id)) {
+        let message = "It only feeds a join or a grouping on its keys, which needs no sorted rows.".to_owned();
+        job.component_mut(&sort.component)
+            .into_iter()
+            .for_each(|own| own.patterns.push(Review { code: "sort-removed", message: message.clone() }));
+    }
     let Some(component) = job.components.iter().find(|component| component.enabled).map(|first| first.name.clone())
     else {
         return;

@@ -75,6 +75,8 @@ struct ComponentReport {
     /// Why it is a placeholder.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Review>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    patterns: Vec<Review>,
     source: Place,
     target: Place,
 }
@@ -101,6 +103,7 @@ impl JobReport {
             enabled: component.enabled,
             status: component.status,
             review: component.review.clone(),
+            patterns: component.patterns.clone(),
             reason: component.gap.clone().map(|Gap { code, message }| Review { code, message }),
             source: Place { file: header.file.to_string(), line: component.line },
             target: Place { file: target.to_owned(), line: lines.get(&component.name).copied().unwrap_or(1) },

@@ -194,7 +194,11 @@ impl<'a> FlowWriter<'_, 'a> {
         };
         let ports: Vec<&Port> = ops.iter().flat_map(|op| &op.outputs).filter(leaves).collect();
         let results: Vec<String> = ports.iter().map(|port| self.input(port).variable).collect();
-        let wanted = format!("{} {}", verb(ops), ports.first().map_or(component, |port| &port.name));
+        // A name such as `tMap_1` says less than what the component does and gives.
+        let wanted = match self.job.job.component(component).filter(|own| !own.name.starts_with(&*own.kind)) {
+            Some(_) => component.to_string(),
+            None => format!("{} {}", verb(ops), ports.first().map_or(component, |port| &port.name)),
+        };
         let mut candidates = Namer::candidates(Namer::spelling(&wanted));
         let function =
             candidates.find(|name| self.job.names.borrow_mut().take(name) && self.names.take(name)).unwrap_or_default();

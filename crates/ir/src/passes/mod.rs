@@ -3,5 +3,6 @@
 pub mod failure;
 pub mod fold;
 pub mod hazards;
+pub mod patterns;
 pub mod plan;
 pub mod repeated;

@@ -34,6 +34,8 @@ pub struct Properties {
 
 #[derive(Default)]
 pub struct Project {
+    /// Whether the jobs ran on a Kettle before 10.
+    pub is_old: bool,
     pub documents: Vec<Document>,
     /// The connections of `shared.xml` and of `.kdb` files, each after its file.
     pub connections: Vec<(Name, Xml)>,
@@ -137,7 +139,8 @@ impl Project {
     }
 }
 
-pub fn find(files: &[SourceFile]) -> Found<'_> {
+/// `version` is the major version of the Kettle that ran the jobs.
+pub fn find(files: &[SourceFile], version: u8) -> Found<'_> {
     let files_with = |roots: &'static [&str]| files.iter().filter(|file| roots.iter().any(|root| file.has_root(root)));
     let mut found = Found::default();
     if files_with(&ROOTS[..3]).next().is_none() {
@@ -146,7 +149,7 @@ pub fn find(files: &[SourceFile]) -> Found<'_> {
     let parse = |file| (file, SourceFile::kept_xml(file));
     let parsed: Vec<(&SourceFile, Result<Xml, Problem>)> =
         files_with(&ROOTS).collect::<Vec<_>>().into_par_iter().map(parse).collect();
-    let (mut project, mut ids) = (Project::default(), BTreeSet::new());
+    let (mut project, mut ids) = (Project { is_old: version < 10, ..Project::default() }, BTreeSet::new());
     for (file, root) in parsed {
         root.map_or_else(|problem| found.problems.push(problem), |root| project.add(file, root, &mut ids));
     }

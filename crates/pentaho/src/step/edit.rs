@@ -16,12 +16,14 @@ pub struct Edit<'s, 'a> {
     pub script: Script,
     /// Whether the undeclared fields of open rows are left behind.
     pub closes: bool,
+    /// What to call the rows of each route, where they part.
+    pub names: Vec<String>,
 }
 
 impl<'s, 'a> Edit<'s, 'a> {
     pub(super) fn new(step: &'s Step<'a>, input: Rows) -> Edit<'s, 'a> {
         let fields = input.fields.iter().map(|field| (field.column.name.to_string(), field.value())).collect();
-        Edit { step, input, fields, script: Script::default(), closes: false }
+        Edit { step, input, fields, script: Script::default(), closes: false, names: Vec::new() }
     }
 
     fn known(&self, name: &str) -> Option<usize> {
@@ -108,7 +110,7 @@ impl<'s, 'a> Edit<'s, 'a> {
 
     /// For each condition, the rows for which it holds. Rows that fail go to the step's error hop, if it has one.
     pub fn route(self, conditions: Vec<Expr>) -> Vec<Rows> {
-        let Edit { step, input, fields, script, closes } = self;
+        let Edit { step, input, fields, script, closes, names } = self;
         let mut made: Vec<Field> = Vec::new();
         for (name, value) in &fields {
             let is_own =
@@ -157,8 +159,11 @@ impl<'s, 'a> Edit<'s, 'a> {
         Stmt::walk_exprs(&script.body, &mut |expr| can_fail |= expr.fallible());
         let reason =
             (can_fail && step.error_hop.is_some()).then(|| step.new_field("error_origin", Type::Text, Meta::default()));
-        let all: Vec<Rows> = conditions.iter().map(|_| step.continued(&rows, [])).collect();
-        let rejected = reason.as_ref().map(|reason| step.continued(&input, [reason.clone()]));
+        let all: Vec<Rows> = (0..conditions.len())
+            .map(|index| step.named(step.continued(&rows, []), names.get(index).map(String::as_str)))
+            .collect();
+        let rejected =
+            reason.as_ref().map(|reason| step.named(step.continued(&input, [reason.clone()]), Some("failed rows")));
         let outputs = conditions.into_iter().map(|when| Output { when, values: values.clone() }).collect();
         let on_error = reason.as_ref().map_or(OnError::Fail, |reason| OnError::Reject(reason.column.clone()));
         step.emit(

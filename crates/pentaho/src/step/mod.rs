@@ -134,7 +134,7 @@ impl<'a> Step<'a> {
 
     /// Closed rows on a new port, which some operator must then give.
     pub fn new_rows(&self, fields: Vec<Field>) -> Rows {
-        let name = self.reading.redactor.redact(self.own_name()).into();
+        let name = format!("{} rows", self.reading.redactor.redact(self.own_name().trim_end_matches("rows"))).into();
         Rows { id: self.reading.ids.fresh(), name, fields, open: None, sorted: Vec::new(), unsorted: None }
     }
 
@@ -142,6 +142,11 @@ impl<'a> Step<'a> {
     pub fn continued(&self, rows: &Rows, added: impl IntoIterator<Item = Field>) -> Rows {
         let fields = rows.fields.iter().cloned().chain(added).collect();
         Rows { id: self.reading.ids.fresh(), fields, unsorted: None, ..rows.clone() }
+    }
+
+    /// The rows under another name, before an operator gives them.
+    pub fn named(&self, rows: Rows, name: Option<&str>) -> Rows {
+        Rows { name: name.map_or(rows.name, |name| self.reading.redactor.redact(name).into()), ..rows }
     }
 
     pub fn emit(&self, kind: OpKind, inputs: &[&Rows], outputs: &[&Rows]) {

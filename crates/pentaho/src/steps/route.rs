@@ -6,7 +6,7 @@ use super::Converter;
 use crate::convert::{integer, is_null};
 use crate::meta::{Meta, type_named};
 use crate::rows::{Rows, Value};
-use crate::step::Step;
+use crate::step::{Edit, Step};
 use crate::{Result, unsupported};
 
 pub const CONVERTERS: &[Converter] = &[
@@ -14,7 +14,7 @@ pub const CONVERTERS: &[Converter] = &[
         kinds: &["FilterRows"],
         convert: filter,
         cosmetic: &[],
-        doc: "Null is less than any value, as in Kettle 10.",
+        doc: "Null is less than any value from Kettle 10 on.",
     },
     Converter { kinds: &["SwitchCase"], convert: switch, cosmetic: &[], doc: "" },
     Converter { kinds: &["BlockingStep"], convert: block, cosmetic: &["directory", "prefix", "compress"], doc: "" },
@@ -52,11 +52,13 @@ fn filter(step: &Step<'_>) -> Result<()> {
         .zip([holds.clone(), holds.negated()])
         .filter_map(|(target, when)| Some((target?, when)))
         .unzip();
-    give_each(step, targets, edit.route(conditions))
+    give_each(step, edit, targets, conditions)
 }
 
-fn give_each(step: &Step<'_>, targets: Vec<&'static str>, all: Vec<Rows>) -> Result<()> {
-    targets.into_iter().zip(all).for_each(|(target, rows)| step.give_to(target, rows));
+fn give_each(step: &Step<'_>, mut edit: Edit<'_, '_>, targets: Vec<&'static str>, conditions: Vec<Expr>) -> Result<()> {
+    let names: Vec<String> = targets.iter().map(|target| format!("for {target}")).collect();
+    edit.names = if names.len() > 1 { names } else { Vec::new() };
+    targets.into_iter().zip(edit.route(conditions)).for_each(|(target, rows)| step.give_to(target, rows));
     Ok(())
 }
 
@@ -94,7 +96,7 @@ fn switch(step: &Step<'_>) -> Result<()> {
     }
     add(step.target(step.get("default_target_step")), matched.negated());
     let (targets, conditions): (Vec<&str>, Vec<Expr>) = routes.into_iter().unzip();
-    if targets.is_empty() { Ok(()) } else { give_each(step, targets, edit.route(conditions)) }
+    if targets.is_empty() { Ok(()) } else { give_each(step, edit, targets, conditions) }
 }
 
 fn block(step: &Step<'_>) -> Result<()> {
