@@ -183,6 +183,8 @@ impl<'a> Body<'a> {
             ActionKind::Conclude => ("job.conclude", 3),
             ActionKind::CopyStore => ("job.copy_store", 2),
             ActionKind::LoadVariables => ("load_variables", 1),
+            ActionKind::ReadStatements => ("read_statements", 1),
+            ActionKind::MeasureFiles => ("measure_files", 1),
             ActionKind::MakeFolder => ("make_folder", 1),
             ActionKind::WriteFile => ("write_file", 2),
             ActionKind::RemoveFiles => ("remove_files", 1),

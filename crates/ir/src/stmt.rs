@@ -152,6 +152,10 @@ pub enum ActionKind {
     CopyStore,
     /// Sets the variables of a Java properties file, as `SetVariable` does.
     LoadVariables,
+    /// Gives the statements of a file of SQL, or its `whole` text as one.
+    ReadStatements,
+    /// Gives the number, or the `bytes`, of a file or of those in a folder that match. Fails if there is no such path.
+    MeasureFiles,
     MakeFolder,
     /// A file that is there is one to `replace`, `append` to, `keep` or `fail` on.
     WriteFile,
@@ -193,6 +197,8 @@ impl ActionKind {
             ActionKind::Conclude => &["name", "succeeded", "errors"],
             ActionKind::CopyStore => &["name", "to", "row", "append"],
             ActionKind::LoadVariables => &["path", "callers", "expand"],
+            ActionKind::ReadStatements => &["path", "whole", "expand"],
+            ActionKind::MeasureFiles => &["path", "mask", "recursive", "bytes"],
             ActionKind::MakeFolder => &["path", "fail_if_exists"],
             ActionKind::WriteFile => &["path", "text", "encoding", "existing", "make_folders"],
             ActionKind::RemoveFiles => &["path", "mask", "recursive"],

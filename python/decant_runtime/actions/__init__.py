@@ -9,8 +9,17 @@ from ..platform import Platform, normal_path
 from ..workflow import Workflow
 from .mail import send_mail
 from .programs import run_program, run_script
-from .properties import load_variables
-from .transfers import is_empty_folder, make_folder, remove_files, transfer_files, unzip_files, write_file, zip_files
+from .texts import load_variables, read_statements
+from .transfers import (
+    is_empty_folder,
+    make_folder,
+    measure_files,
+    remove_files,
+    transfer_files,
+    unzip_files,
+    write_file,
+    zip_files,
+)
 from .web import download, http_request
 
 __all__ = [
@@ -35,8 +44,10 @@ __all__ = [
     "list_files",
     "load_variables",
     "make_folder",
+    "measure_files",
     "normal_path",
     "placeholder",
+    "read_statements",
     "remove_files",
     "run_in_notebook",
     "run_program",

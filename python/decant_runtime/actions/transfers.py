@@ -88,6 +88,19 @@ def is_empty_folder(job: Job[Any], path: str | None, *, mask: str | None = None,
     return not _matching(real, mask, recursive)
 
 
+def measure_files(
+    job: Job[Any], path: str | None, *, mask: str | None = None, recursive: bool = False, bytes: bool = False
+) -> int:
+    """The number or the size of a file, or of the files of a folder that match."""
+    if job.platform.is_trial:
+        return 1
+    real = real_path(job, path)
+    if not real.exists():
+        raise JobError("file", f"there is no file {path} (looked for {real})")
+    files = _matching(real, mask, recursive) if real.is_dir() else [real]
+    return sum(file.stat().st_size if bytes else 1 for file in files)
+
+
 def _stamped(path: Path, mask: str | None, before_extension: bool) -> Path:
     stamp = V.format_date(V.now(), mask) if mask else ""
     stem, dot, extension = path.name.rpartition(".")

@@ -1,33 +1,68 @@
-//! The entry that tests a variable or a field of the result rows.
+//! Entries that compare a variable, a field of the result rows or the size of files.
 
-use decant_ir::{Comparison, Expr, Prim, Stmt, Type};
+use decant_ir::{ActionKind, Arith, Comparison, Expr, Prim, Stmt, Type};
 
 use super::Converter;
+use super::act::{self, Act};
 use super::results::{self, RowUse};
 use super::walk::Work;
+use crate::convert::{integer, number};
 use crate::meta::Meta;
 use crate::reading::Part;
 use crate::rows::Value;
 use crate::{Result, invalid, unsupported};
 
-pub(super) const ENTRIES: &[Converter] = &[Converter {
-    kinds: &["SIMPLE_EVAL"],
-    convert: evaluate,
-    cosmetic: &[
-        "fieldname",
-        "variablename",
-        "fieldtype",
-        "mask",
-        "comparevalue",
-        "minvalue",
-        "maxvalue",
-        "successcondition",
-        "successnumbercondition",
-        "successbooleancondition",
-        "successwhenvarset",
-    ],
-    doc: "Not: a list that comes from a variable, and a date without a mask.",
-}];
+pub(super) const ENTRIES: &[Converter] = &[
+    Converter {
+        kinds: &["SIMPLE_EVAL"],
+        convert: evaluate,
+        cosmetic: &[
+            "fieldname",
+            "variablename",
+            "fieldtype",
+            "mask",
+            "comparevalue",
+            "minvalue",
+            "maxvalue",
+            "successcondition",
+            "successnumbercondition",
+            "successbooleancondition",
+            "successwhenvarset",
+        ],
+        doc: "Not: a list that comes from a variable, and a date without a mask.",
+    },
+    Converter {
+        kinds: &["EVAL_FILES_METRICS"],
+        convert: measure,
+        cosmetic: &["comparevalue", "minvalue", "maxvalue", "scale"],
+        doc: "Not: the result files, and paths from the result rows.",
+    },
+];
+
+fn measure(entry: &Part<'_>) -> Result<Work> {
+    if !["", "files"].contains(&entry.get("source_files")) {
+        return Err(unsupported("the result files, or paths from the result rows"));
+    }
+    let (of_bytes, mut body, mut total) = (entry.get("evaluation_type") != "count", Vec::new(), integer(0));
+    for field in entry.all("fields/field") {
+        let amount = entry.reading.ids.column("amount", Type::Int64, false);
+        let measure = Act::new(ActionKind::MeasureFiles, [act::path(entry, field.get("source_filefolder"))?])
+            .with("mask", entry.expanded(field.get("wildcard")))
+            .on("recursive", field.flag("include_subFolders"));
+        body.push(measure.on("bytes", of_bytes).giving(&amount));
+        total = total.arith(Arith::Add, amount.expr());
+    }
+    let scale = ["kbytes", "mbytes", "gbytes"]
+        .iter()
+        .zip(1..)
+        .find(|(name, _)| of_bytes && entry.get("scale").eq_ignore_ascii_case(name));
+    let unit = number(1024_f64.powi(scale.map_or(0, |(_, power)| power)));
+    let amount = total.convert(Type::Float64).arith(Arith::Divide, unit);
+    Ok(Work::testing(
+        body,
+        ordered(entry, &amount, &|text| Ok(text.apply(Prim::Parse, Type::Float64).required(&entry.name)))?,
+    ))
+}
 
 fn evaluate(entry: &Part<'_>) -> Result<Work> {
     if entry.get("valuetype") != "variable" {
@@ -93,8 +128,12 @@ fn condition(entry: &Part<'_>, value: Expr) -> Result<Expr> {
         "boolean" => return typed(value, Type::Bool),
         _ => return of_text(entry, value),
     };
-    let value = typed(value, ty)?;
-    let is = |comparison, other: Expr| Ok(value.clone().compare(comparison, typed(other, ty)?));
+    ordered(entry, &typed(value, ty)?, &|text| typed(text, ty))
+}
+
+/// A condition on a number or a date. `typed` reads the texts that it is compared with.
+fn ordered(entry: &Part<'_>, value: &Expr, typed: &dyn Fn(Expr) -> Result<Expr>) -> Result<Expr> {
+    let is = |comparison, other: Expr| Ok(value.clone().compare(comparison, typed(other)?));
     let in_list = || Ok(Expr::any_of(listed(entry)?.map(|one| is(Comparison::Eq, one)).collect::<Result<Vec<_>>>()?));
     let comparison = match entry.get("successnumbercondition") {
         "different" => Comparison::Ne,
@@ -104,7 +143,7 @@ fn condition(entry: &Part<'_>, value: Expr) -> Result<Expr> {
         "greaterequal" => Comparison::Ge,
         "between" => {
             let [low, high] = ["minvalue", "maxvalue"].map(|bound| entry.expand(bound));
-            let is_range = typed(low.clone(), ty)?.compare(Comparison::Lt, typed(high.clone(), ty)?);
+            let is_range = typed(low.clone())?.compare(Comparison::Lt, typed(high.clone())?);
             return Ok(is_range.and(is(Comparison::Ge, low)?).and(is(Comparison::Le, high)?));
         }
         "inlist" => return in_list(),

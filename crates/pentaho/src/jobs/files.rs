@@ -38,7 +38,7 @@ pub(super) const ENTRIES: &[Converter] = &[
     Converter {
         kinds: &["UNZIP"],
         convert: unzip,
-        cosmetic: &["addfiletoresult", "nr_limit", "movetodirectory"],
+        cosmetic: &["addfiletoresult", "nr_limit", "setOriginalModificationDate", "movetodirectory"],
         doc: "Not: paths from the result rows, the time in the names, and moving the archive afterwards.",
     },
 ];

@@ -8,6 +8,8 @@ mod flow_control;
 mod graph;
 pub mod outside;
 pub mod results;
+mod script;
+mod tables;
 mod walk;
 
 use decant_ir::{Gap, Name, Status, Stmt};
@@ -30,7 +32,17 @@ struct Converter {
 }
 
 fn converters() -> impl Iterator<Item = &'static Converter> {
-    [flow_control::ENTRIES, calls::ENTRIES, conditions::ENTRIES, files::ENTRIES, outside::ENTRIES].into_iter().flatten()
+    [
+        flow_control::ENTRIES,
+        calls::ENTRIES,
+        conditions::ENTRIES,
+        files::ENTRIES,
+        outside::ENTRIES,
+        tables::ENTRIES,
+        script::ENTRIES,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// The types of entry that each converter takes, and its limits.

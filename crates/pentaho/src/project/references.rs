@@ -5,6 +5,7 @@ use decant_ir::Gap;
 use super::{Document, nearness};
 use crate::Result;
 use crate::reading::Part;
+use crate::rows::same_name;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
@@ -58,8 +59,19 @@ impl<'a> Part<'a> {
         let written = if by_name || file.is_empty() { &in_repository } else { file };
         let path = segments(bare(&self.as_exported(written)));
 
-        let agreement =
-            |own: &str| segments(own).iter().rev().zip(path.iter().rev()).take_while(|(own, its)| own == its).count();
+        let last = path.last().map_or("", String::as_str);
+        // A folder that is a variable may be any.
+        let agrees =
+            |(index, (own, its)): &(usize, (&String, &String))| own == its || (*index > 0 && its.contains("${"));
+        let agreement = |own: &str| {
+            let own = segments(own);
+            let agreeing = own.iter().rev().zip(path.iter().rev()).enumerate().take_while(agrees);
+            agreeing.filter(|(_, (own, its))| own == its).count()
+        };
+        let is_named = |document: &&Document| {
+            let stem = bare(&document.header.file).rsplit('/').next().unwrap_or_default();
+            same_name(stem, last) || same_name(&document.header.name, last)
+        };
         let score = |document: &Document| {
             let by_file = if document.in_repository { 0 } else { agreement(bare(&document.header.file)) };
             let by_name = agreement(&format!("{}/{}", document.directory(), document.header.name));
@@ -67,8 +79,11 @@ impl<'a> Part<'a> {
         };
         let candidates =
             self.reading.project.documents.iter().filter(|document| document.is_job() == (wanted == Wanted::Job));
-        let mut scored: Vec<_> =
-            candidates.map(|document| (score(document), document)).filter(|(score, _)| score.0 > 0).collect();
+        let mut scored: Vec<_> = candidates
+            .filter(is_named)
+            .map(|document| (score(document), document))
+            .filter(|(score, _)| score.0 > 0)
+            .collect();
         scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         let Some((best, document)) = scored.first() else {
             return Err(Gap::new("job-missing", format!("It runs `{written}`, which is not in the export.")));
@@ -79,6 +94,14 @@ impl<'a> Part<'a> {
                 document.header.file
             );
             self.review("job-ambiguous", &message);
+        }
+        let name = written.rsplit(['/', '\\']).next().unwrap_or_default();
+        if name.match_indices("${").any(|(at, _)| !name[at..].starts_with("${Internal.")) {
+            let message = format!(
+                "A variable names what it runs: `{written}`. It always runs {}, for the value that the export shows.",
+                document.header.file
+            );
+            self.partial("job-by-variable", &message);
         }
         Ok(document)
     }

@@ -53,7 +53,7 @@ fn fact(step: &Step<'_>, kind: &str) -> Result<Expr> {
     let mut jobs = step.reading.project.documents.iter().map(|document| document.element);
     let is_logged = match kind {
         "batch ID" | "start date range" | "end date range" => has_log_table(step.document.element),
-        "job batch ID" => jobs.any(|job| job.child_text("pass_batchid") == "Y"),
+        "job batch ID" => jobs.any(|job| job.child_text("pass_batchid") == "Y" && has_log_table(job)),
         _ => false,
     };
     if is_logged {

@@ -116,8 +116,15 @@ fn set(step: &Step<'_>) -> Result<()> {
     let mut texts = Vec::new();
     let (mut from_row, mut defaults) = (Vec::new(), Vec::new());
     for field in &fields {
-        let (name, value) = (field.get("variable_name"), step.value(&mut rows, field.get("field_name"))?);
-        texts.push((name.to_owned(), if formats { step.string(&value)? } else { unformatted(step, &value)? }));
+        let name = field.get("variable_name");
+        // Kettle looks for the field only when a row comes.
+        let text = match step.value(&mut rows, field.get("field_name")) {
+            Ok(value) if formats => step.string(&value)?,
+            Ok(value) => unformatted(step, &value)?,
+            Err(_) if field.given("default_value").is_some() => Expr::null(Type::Text).required(&step.origin(name)),
+            Err(gap) => return Err(gap),
+        };
+        texts.push((name.to_owned(), text));
         let callers = match field.get("variable_type") {
             "PARENT_JOB" => 1,
             "GP_JOB" => 2,

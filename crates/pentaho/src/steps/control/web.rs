@@ -17,6 +17,7 @@ const COSMETIC: &[&str] = &[
     "methodFieldName",
     "bodyField",
     "preemptive",
+    "httpPassword",
     "closeIdleConnectionsTime",
     "connectionTimeout",
     "trustStorePassword",
@@ -59,7 +60,7 @@ fn request(step: &Step<'_>, edit: &mut Edit<'_, '_>) -> Result<Act> {
     let timeout = step.number("socketTimeout").filter(|millis| *millis > 0);
     let (user, password) = (step.expand("httpLogin"), act::password(step, "httpPassword"));
     Ok(Act::new(ActionKind::Request, [url])
-        .with("password", step.given("httpLogin").map(|_| password))
+        .with("password", step.given("httpLogin").and(Some(password)))
         .with("user", user)
         .with("proxy", act::proxy(step, "proxyHost", "proxyPort"))
         .with("timeout", timeout.map(|millis| number(millis as f64 / 1000.0))))

@@ -1,4 +1,4 @@
-"""Variables from a Java properties file."""
+"""Files that tell a job what to do: Java properties, and SQL."""
 
 import re
 from collections.abc import Iterator
@@ -38,3 +38,15 @@ def load_variables(job: Job[Any], path: str | None, *, callers: int = 0, expand:
         text = real_path(job, path).read_text("utf-8", "replace")
     for name, value in _pairs(text):
         job.set_variable(job.expand(name) if expand else name, job.expand(value) if expand else value, callers)
+
+
+def read_statements(job: Job[Any], path: str | None, *, whole: bool = False, expand: bool = False) -> list[str]:
+    """The statements between the semicolons of a file, without those that hold only comments."""
+    if job.platform.is_trial:
+        return ["SELECT 1"]
+    with as_failure("SQL"):
+        text = real_path(job, path).read_text("utf-8", "replace")
+    text = (expand and job.expand(text)) or text
+    comment = r"--[^\n]*|/\*(?!!).*?\*/"
+    parts = [text] if whole else re.findall(rf"""(?s)(?:{comment}|'[^']*'|"[^"]*"|`[^`]*`|[^;])+""", text)
+    return [part.strip() for part in parts if re.sub(f"(?s){comment}", "", part).strip()]
