@@ -77,12 +77,12 @@ def variables():
 
 def results():
     makes = Transformation("makes")
-    makes.step("keep", "RowsToResult", makes.grid("rows", "id:Integer, name", (1, "a"), (2, "b"), (3, "c")))
+    makes.step("keep", "RowsToResult", makes.grid("rows", "id:Integer:00, name", (1, "a"), (2, "b"), (3, "c")))
     takes = Transformation("takes")
     takes.step("take", "RowsFromResult")
     takes.step("set", "SetVariable", "take", **fields({"field_name": "name", "variable_name": "NAME"}))
     each = Job("each", {"ID": ""})
-    each.chain(each.run("takes", takes), each.trace("${ID}=${NAME}"), each.test("not two", "${ID}", "2", "different"))
+    each.chain(each.run("takes", takes), each.trace("${ID}=${NAME}"), each.test("not two", "${ID}", "02", "different"))
 
     per_row = Job("per_row")
     bound = {"parameters": {"parameter": [{"name": "ID", "stream_name": "ID"}]}}
@@ -96,7 +96,7 @@ def results():
 
     executes = Transformation("executes")
     bound = {"parameters": {"variablemapping": [{"variable": "ID", "field": "id"}]}}
-    grid = executes.grid("rows", "id:Integer, name", (2, "y"), (7, "z"))
+    grid = executes.grid("rows", "id:Integer:00, name", (2, "y"), (7, "z"))
     executes.step("run", "JobExecutor", grid, filename="each.kjb", group_size=1, **bound)
     return [makes, takes, each, per_row, executes]
 
@@ -160,34 +160,48 @@ def tables():
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    return convert(tmp_path_factory.mktemp("jobs"), *walks(), *variables(), *results(), *files(), *scripts(), *tables())
+    children, every = [*walks(), *scripts(), *tables()], Job("all")
+    outcomes = {True: every.trace("true"), False: every.trace("false")}
+    for child in children:
+        every.hop("START", every.trace(f"@{child.name}"))
+        every.hop(f"@{child.name}", every.run(child.name, child))
+        for when, target in outcomes.items():
+            every.hop(child.name, target, when=when)
+    return convert(tmp_path_factory.mktemp("jobs"), every, *children, *variables(), *results(), *files())
 
 
-def traced(project, job, *arguments, succeeds=True):
+def traced(project, job, *arguments):
     trace = project.work / "trace.txt"
     trace.unlink(missing_ok=True)
-    project.run(job, *arguments, succeeds=succeeds)
+    project.run(job, *arguments)
     return trace.read_text().splitlines() if trace.exists() else []
 
 
+@pytest.fixture(scope="module")
+def walked(project):
+    """The trace of each job that the job `all` runs, ending in its outcome."""
+    sections = " ".join(traced(project, "all")).split("@")[1:]
+    return dict(section.strip().split(" ", 1) for section in sections)
+
+
 @pytest.mark.parametrize(
-    ("job", "succeeds", "trace"),
+    ("job", "trace"),
     [
-        ("handled", True, "handler"),
-        ("twice", True, "a c b c"),
-        ("sibling", True, "sibling"),
-        ("parallel", False, "sibling"),
-        ("dummy", True, ""),
-        ("aborted", False, ""),
-        ("reported", False, "a tell"),
-        ("loop", True, "x xx xxx done"),
-        ("scripts", False, "1 2"),
-        ("tables", True, "through"),
-        ("long", True, "0 1 2 3 4 5 handler"),
+        ("handled", "handler true"),
+        ("twice", "a c b c true"),
+        ("sibling", "sibling true"),
+        ("parallel", "sibling false"),
+        ("dummy", "true"),
+        ("aborted", "false"),
+        ("reported", "a tell false"),
+        ("loop", "x xx xxx done true"),
+        ("long", "0 1 2 3 4 5 handler true"),
+        ("scripts", "1 2 false"),
+        ("tables", "through true"),
     ],
 )
-def test_the_walk(project, job, succeeds, trace):
-    assert traced(project, job, succeeds=succeeds) == trace.split()
+def test_the_walk(walked, job, trace):
+    assert walked[job] == trace
 
 
 def test_variables_pass_down_and_are_set_up_the_calls(project):
@@ -202,11 +216,11 @@ def test_variables_pass_down_and_are_set_up_the_calls(project):
 
 
 def test_each_row_until_one_fails_and_the_sibling_has_all_rows(project):
-    assert traced(project, "per_row") == ["1=a", "2=b", "failed a"]
+    assert traced(project, "per_row") == ["01=a", "02=b", "failed a"]
 
 
 def test_an_executor_goes_on_after_a_failure(project):
-    assert traced(project, "executes") == ["2=y", "7=z"]
+    assert traced(project, "executes") == ["02=y", "07=z"]
 
 
 def test_files(project):

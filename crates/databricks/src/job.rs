@@ -94,7 +94,7 @@ impl<'a> JobWriter<'a> {
     /// The value as a constant of the module, unless it depends on the run.
     pub fn constant(&self, wanted: &str, value: Py) -> Py {
         let code = value.to_string();
-        if mentions(&code, "job") || mentions(&code, "V") {
+        if code == "[]" || mentions(&code, "job") || mentions(&code, "V") {
             return value;
         }
         let mut constants = self.constants.borrow_mut();
@@ -163,7 +163,10 @@ impl<'a> JobWriter<'a> {
     fn run_alone(&self, task: TaskId, code: &mut Lines) {
         match &self.tasks[task.0].0 {
             Some(function) => code.line(Py::call(function, [Py::atom("job")])),
-            None => self.introduce(&self.job.task(task).component, code),
+            None if self.components.contains_key(&*self.job.task(task).component) => {
+                self.introduce(&self.job.task(task).component, code)
+            }
+            None => {}
         }
     }
 
@@ -382,6 +385,8 @@ impl<'a> JobWriter<'a> {
 /// The module's source, and what [`WrittenJob`] says of it.
 pub fn write(project: &Project, job: &Job, stages: Option<&Stages<'_>>, path: String) -> Result<WrittenJob, String> {
     let mut attribute_names = Namer::default();
+    // Further members of the runtime's class, which no parameter may hide.
+    ["offer", "plain", "share", "variable"].into_iter().for_each(|member| _ = attribute_names.take(member));
     let attributes = job
         .parameters
         .iter()

@@ -199,7 +199,11 @@ impl<'a> Body<'a> {
             ActionKind::RunProgram => ("run_program", 1),
         };
         let argument = |(index, (name, value)): (usize, &(&str, Expr))| {
-            if index < positional { self.speller.value(value) } else { Py::keyword(name, self.speller.value(value)) }
+            if index < positional && action.kind.parameters()[index] == *name {
+                self.speller.value(value)
+            } else {
+                Py::keyword(name, self.speller.value(value))
+            }
         };
         let job = (!function.starts_with("job.")).then(|| Py::atom("job"));
         Py::call(function, job.into_iter().chain(action.arguments.iter().enumerate().map(argument)))

@@ -4,12 +4,12 @@ use std::cell::{Cell, RefCell};
 
 use decant_ir::{ActionKind, Arith, Expr, Flow, OnError, OpKind, Read, Script, Source, Stmt, Type};
 
+use super::layout;
 use crate::Result;
 use crate::meta::Meta;
-use crate::project::{Document, Wanted};
+use crate::project::Document;
 use crate::reading::Part;
 use crate::rows::{Field, Rows, same_name};
-use crate::settings::Settings;
 use crate::step::Step;
 
 pub const RESULT: &str = "result";
@@ -33,15 +33,9 @@ impl RowUse {
                 found.fills |= kind == "RowsToResult" || is_on("add_rows_result") || is_on("clear_rows");
                 found.reads |=
                     kind == "RowsFromResult" || is_on("exec_per_row") || element.child_text("valuetype") == "field";
-                let wanted = match kind {
-                    "TRANS" => Wanted::Transformation,
-                    "JOB" => Wanted::Job,
-                    _ => continue,
-                };
-                let settings = Settings::new(element, &caller.reading.seen);
-                let entry = Part { reading: caller.reading, name: "".into(), settings, document, bound: &[] };
                 let is_new = |child: &&Document| !documents.iter().any(|known| std::ptr::eq(*known, *child));
-                documents.extend(entry.referenced(wanted).ok().filter(is_new));
+                let child = document.is_job().then(|| layout::child(caller, document, element)).flatten();
+                documents.extend(child.filter(is_new));
             }
             index += 1;
         }
@@ -60,14 +54,25 @@ pub fn own_store(part: &Part<'_>, what: &str) -> String {
 }
 
 /// The rows of a store, of which these fields are known.
-pub fn stored(step: &Step<'_>, name: &str, fields: Vec<Field>) -> Rows {
+pub fn stored(step: &Step<'_>, name: &str, fields: Vec<Field>, open: bool) -> Rows {
     let known = fields.iter().map(|field| decant_ir::Field::new(field.column.clone())).collect();
     step.read(
         Read { source: Source::Store { name: name.into() }, fields: known, on_error: OnError::Fail },
         &[],
         fields,
-        true,
+        open,
     )
+}
+
+/// The result rows that reach a step or an entry. `guessed` are fields that they have, in case they cannot be traced.
+pub fn incoming(step: &Step<'_>, guessed: Vec<Field>) -> Rows {
+    let (mut fields, open) = layout::of(step).unwrap_or((Vec::new(), true));
+    for field in guessed.into_iter().filter(|_| open) {
+        if !fields.iter().any(|known| same_name(&known.column.name, &field.column.name)) {
+            fields.push(field);
+        }
+    }
+    stored(step, RESULT, fields, open)
 }
 
 /// The flow that an entry makes, as if it were a step.
@@ -118,9 +123,8 @@ pub fn each_result(
     body: impl FnOnce(Vec<Expr>, Expr) -> Result<Vec<Stmt>>,
 ) -> Result<Stmt> {
     flow(entry, |step| {
-        let firsts = names.iter().enumerate().filter(|(at, name)| !names[..*at].iter().any(|own| same_name(own, name)));
-        let fields = firsts.map(|(_, name)| step.new_field(name, Type::Unknown, Meta::default())).collect();
-        let mut rows = stored(step, RESULT, fields);
+        let fields = names.iter().map(|name| step.new_field(name, Type::Unknown, Meta::default())).collect();
+        let mut rows = incoming(step, fields);
         let text = |name: &&str| Ok((name.to_string(), step.string(&step.value(&mut rows, name)?)?));
         let texts = names.iter().map(text).collect::<Result<_>>()?;
         each_row(step, rows, texts, body)

@@ -131,7 +131,7 @@ fn convert(step: &Step<'_>) -> Result<()> {
         step.give_to(target, rows);
     }
     if let Some(target) = returned {
-        step.give_to(target, results::stored(step, &gathered, declared_fields(step, "result_rows_field")?));
+        step.give_to(target, results::stored(step, &gathered, declared_fields(step, "result_rows_field")?, true));
         step.before([Stmt::action(ActionKind::ClearStore, [Expr::text(gathered)], None)]);
     }
     Ok(())

@@ -10,13 +10,13 @@ use crate::step::Step;
 use crate::steps::Converter;
 
 pub const CONVERTERS: &[Converter] = &[
+    Converter { kinds: &["RowsToResult"], convert: keep, cosmetic: &[], doc: "" },
     Converter {
-        kinds: &["RowsToResult"],
-        convert: keep,
-        cosmetic: &[],
-        doc: "The values pass on with their types, but without their masks and lengths.",
+        kinds: &["RowsFromResult"],
+        convert: take,
+        cosmetic: &["length", "precision"],
+        doc: "The fields are those of the step that makes the rows, which is traced through the jobs of the export.",
     },
-    Converter { kinds: &["RowsFromResult"], convert: take, cosmetic: &["length", "precision"], doc: "" },
     Converter {
         kinds: &["FilesToResult"],
         convert: |step| step.give(step.input()?),
@@ -31,24 +31,8 @@ pub const CONVERTERS: &[Converter] = &[
     },
 ];
 
-/// Whether it would be written otherwise than a value of its type is by default.
-fn has_own_format(field: &Field) -> bool {
-    let ty = field.column.ty;
-    let usual = [Meta::default().mask_for(ty), "#".to_owned(), "0".to_owned()];
-    let mask = field.meta.mask_for(ty);
-    matches!(ty, Type::Int64 | Type::Float64 | Type::BigDecimal | Type::Timestamp)
-        && !usual.iter().any(|usual| Some(usual.as_str()) == mask.split(';').next())
-}
-
 fn keep(step: &Step<'_>) -> Result<()> {
     let rows = step.input()?;
-    if let Some(field) = rows.fields.iter().find(|field| has_own_format(field)) {
-        let message = format!(
-            "The mask of `{}` does not pass on with the rows. If a later entry makes text of it, format it before this step.",
-            field.column.name
-        );
-        step.review("result-mask", &message);
-    }
     let is_first = !step
         .reading
         .flow
@@ -76,7 +60,7 @@ pub(super) fn declared_fields(step: &Step<'_>, path: &str) -> Result<Vec<Field>>
 }
 
 fn take(step: &Step<'_>) -> Result<()> {
-    step.give(results::stored(step, RESULT, declared_fields(step, "fields/field")?))
+    step.give(results::incoming(step, declared_fields(step, "fields/field")?))
 }
 
 fn abort(step: &Step<'_>) -> Result<()> {
