@@ -43,7 +43,7 @@ pub enum Source {
     },
 }
 
-/// A path that is a column gives a file for each of its values.
+/// A path that is a column gives a file for each of its values. That column is not written.
 #[derive(Clone, Debug)]
 pub struct Write {
     pub file: File,
@@ -67,7 +67,9 @@ pub struct WriteOptions {
     pub closing: Option<Expr>,
     /// With these, all columns of an open port are written, in their order.
     pub others: Option<TextForms>,
-    pub gzip: bool,
+    pub packing: Option<crate::Packing>,
+    /// Follows the stem of an archive's name in the name of its entry.
+    pub entry_suffix: Option<Expr>,
 }
 
 /// What is written when there are no rows.

@@ -8,6 +8,8 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from .. import columns as C
+from .. import values as V
+from ..columns.core import bind
 from .fields import Field
 from .json_paths import BY_CODE, ESCAPES, as_json
 from .layouts import Layout
@@ -32,7 +34,7 @@ def _by_code(text: Column) -> Column:
 
 
 def _quoted(text: Column) -> Column:
-    return F.concat(F.lit('"'), C.bind(_escaped(text, ESCAPES), _by_code), F.lit('"'))
+    return F.concat(F.lit('"'), bind(_escaped(text, ESCAPES), _by_code), F.lit('"'))
 
 
 def _json(member: Field) -> Column:
@@ -44,9 +46,18 @@ def _json(member: Field) -> Column:
     return F.when(kind == "timestamp", _quoted(date)).when(kind.isin("string", "binary"), _quoted(text)).otherwise(bare)
 
 
-def json_object(members: Sequence[Field]) -> Column:
-    """As Java's json-simple writes it, which escapes `/`. A member of unknown type has the mask for a date."""
-    pairs = (F.concat(F.lit(f"{as_json(one.heading)}:"), F.coalesce(_json(one), F.lit("null"))) for one in members)
+def json_object(members: Sequence[tuple[str | None, Field]]) -> Column:
+    """As Java's json-simple writes it, in the order of a hash table. A member of unknown type has a date's mask."""
+    table, buckets = dict(members), 16
+    while len(table) > buckets * 0.75:
+        buckets *= 2
+
+    def bucket(key: str | None) -> int:
+        code = (V.hash_text(key) or 0) % 2**32
+        return (code ^ code >> 16) % buckets
+
+    keys = sorted(table, key=bucket)
+    pairs = (F.concat(F.lit(f"{as_json(key)}:"), F.coalesce(_json(table[key]), F.lit("null"))) for key in keys)
     return F.concat(F.lit("{"), F.concat_ws(",", *pairs), F.lit("}"))
 
 

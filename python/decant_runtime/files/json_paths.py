@@ -39,6 +39,9 @@ def _find(steps: Sequence[re.Match[str]], start: Any, absent_is_null: bool = Fal
         name = step[2] or step[3] or step["name"]
         if step[1] == "..":
             nodes = [below for node in nodes for below in _descendants(node)]
+            if not name and step is not steps[-1]:
+                # Java's library then applies the step to the items of a list, and not to the list.
+                nodes = [item for node in nodes for item in (node if isinstance(node, list) else [node])]
         if name:
             always = absent_is_null and step is steps[-1]
             nodes = [node.get(name) for node in nodes if isinstance(node, dict) and (always or name in node)]

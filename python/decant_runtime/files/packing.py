@@ -3,8 +3,10 @@
 import gzip
 import shutil
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal, cast
 
 Packing = Literal["zip", "gzip"]
 
@@ -21,3 +23,19 @@ def unpacked(path: Path, packing: Packing, copy: Path) -> Path:
                 with archive.open(entry) as source:
                     shutil.copyfileobj(source, target)
     return copy
+
+
+@contextmanager
+def packed(file: IO[bytes], packing: Packing | None, entry: str) -> Iterator[IO[bytes]]:
+    """What to write the content to."""
+    if packing is None:
+        yield file
+    elif packing == "gzip":
+        with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as stream:
+            yield cast(IO[bytes], stream)
+    else:
+        with (
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+            archive.open(entry, "w", force_zip64=True) as out,
+        ):
+            yield out

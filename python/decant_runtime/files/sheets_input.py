@@ -19,8 +19,32 @@ _NUMBERS: dict[str, Any] = {"long": V.int64, "double": V.float64, "bigdecimal": 
 # Beside text, the fields that a strict sheet lets each kind of cell into.
 _FITTING = {bool: ["boolean"], datetime: ["timestamp"], str: ["bigdecimal"], float: list(_NUMBERS)}
 _DAY_ZERO = datetime(1899, 12, 31)
+# How an xls file starts, and the size of an entry of its directory.
+_COMPOUND_FILE, _ENTRY = b"\xd0\xcf\x11\xe0", 128
 
 Value = str | bool | float | datetime
+
+
+def _alone(data: bytes) -> bytes:
+    """An xls file whose directory lists only its workbook. JExcel writes one whose entries are out of order."""
+    name, none = "Workbook\0".encode("utf-16-le"), b"\xff" * 4
+    root = (int.from_bytes(data[48:52], "little") + 1) << int.from_bytes(data[30:32], "little")
+    start = next((at for at in range(root, len(data), _ENTRY) if data.startswith(name, at)), root)
+    mended = bytearray(data)
+    mended[root + _ENTRY : root + 2 * _ENTRY] = data[start : start + 68] + none * 3 + data[start + 80 : start + _ENTRY]
+    mended[root + 76 : root + 80] = (1).to_bytes(4, "little")
+    return bytes(mended)
+
+
+def workbook(data: bytes) -> Any:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError as error:
+        if not data.startswith(_COMPOUND_FILE):
+            raise BadDocument(f"it is no workbook: {error}") from None
+        return CalamineWorkbook.from_filelike(io.BytesIO(_alone(data)))
 
 
 def _value(cell: Any) -> Value | None:
@@ -124,12 +148,7 @@ class Sheets(Format):
                 return
 
     def records(self, document: bytes | str | None, fields: Sequence[Field]) -> Iterable[Record]:
-        from python_calamine import CalamineError, CalamineWorkbook
-
-        try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(as_bytes(document)))
-        except CalamineError as error:
-            raise BadDocument(f"it is no workbook: {error}") from None
+        book = workbook(as_bytes(document))
         for at in self.ranges:
             for name in book.sheet_names:
                 if at.sheet is None or at.sheet.lower() == name.lower():

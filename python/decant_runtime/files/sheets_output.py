@@ -20,6 +20,7 @@ from ..turns import each_row
 from .fields import Field
 from .forms import TextForms, all_fields
 from .reading import locate
+from .sheets_input import workbook
 from .writing import Existing, WithoutRows, check_target, publish, replacing
 
 _DATE_FORMAT = "yyyy-mm-dd hh:mm:ss"
@@ -95,9 +96,8 @@ def _xlsx(sheet: Sheet, name: str, old: Path | None, place: Placer, out: IO[byte
 def _xls(sheet: Sheet, name: str, old: Path | None, place: Placer, out: IO[bytes]) -> None:
     """No library edits this format, so an old workbook keeps its values only."""
     import xlwt
-    from python_calamine import CalamineWorkbook
 
-    kept = CalamineWorkbook.from_filelike(io.BytesIO(old.read_bytes())) if old else None
+    kept = workbook(old.read_bytes()) if old else None
     pages = {title: kept.get_sheet_by_name(title).to_python(False) for title in kept.sheet_names} if kept else {}
     name = next((title for title in pages if title.lower() == name.lower()), name)
     pages[name] = [] if sheet.existing == "replace" else pages.get(name, [])

@@ -4,8 +4,7 @@ import codecs
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from gzip import GzipFile
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -14,12 +13,14 @@ from pyspark.sql import functions as F
 
 from ..errors import JobError
 from ..job import Job
+from ..platform import normal_path
 from ..rows import in_order, stage
 from ..types import ROW
 from . import charsets
 from .fields import Field
 from .forms import TextForms, all_fields
 from .layouts import Delimited, Layout
+from .packing import Packing, packed
 
 Existing = Literal["replace", "append", "fail"]
 # Whether a file without rows has its header, is empty, or is not written at all.
@@ -42,9 +43,7 @@ def all_or_nothing(job: Job[Any]) -> Iterator[None]:
         commit()
 
 
-def _copy(
-    parts: Sequence[Path], around: tuple[str, str], target: IO[bytes] | GzipFile, codec: str, strip: bool
-) -> None:
+def _copy(parts: Sequence[Path], around: tuple[str, str], target: IO[bytes], codec: str, strip: bool) -> None:
     header, footer = around
     if codec == "utf-16":
         # Java writes it big-endian.
@@ -92,7 +91,8 @@ def write_text(
     *,
     others: TextForms | None = None,
     encoding: str | None = "UTF-8",
-    gzip: bool = False,
+    packing: Packing | None = None,
+    entry_suffix: str | None = None,
     row_separator: str | None = "\n",
     header: bool = False,
     footer: bool = False,
@@ -104,7 +104,8 @@ def write_text(
 ) -> None:
     """Null is an empty field. The header is written only to a file that is empty, and again as a `footer`.
 
-    With `others`, all columns are written, and those that are not among the fields take these forms.
+    With `others`, all columns are written, and those that are not among the fields take these forms. The entry of an
+    archive is named after it, with the `entry_suffix`.
     """
     target, folder, codec = job.platform.output_path(path or "null"), job.platform.scratch(), charsets.codec(encoding)
     if others:
@@ -134,7 +135,7 @@ def write_text(
                     shutil.copyfileobj(old, file)
             start += names if header and file.tell() == 0 else ""
             end = (names if footer else "") + (closing or "") + end
-            with GzipFile("", "wb", fileobj=file, mtime=0) if gzip else nullcontext(file) as out:
+            with packed(file, packing, Path(normal_path(path or "")).stem + (entry_suffix or "")) as out:
                 _copy(parts, (start, end), out, codec, strip=not row_separator)
         shutil.rmtree(folder)
 
@@ -145,10 +146,10 @@ def write_text(
 
 
 def write_each(job: Job[Any], rows: DataFrame, column: str, write: Callable[[DataFrame, str], None]) -> None:
-    """Calls `write` with each path in the column, and the rows that have it."""
+    """Calls `write` with each path in the column, and the other columns of the rows that have it."""
     rows = stage(job, rows)
     for (path,) in sorted(rows.select(column).distinct().collect()):
-        write(rows.filter(F.col(column) == path), path)
+        write(rows.filter(F.col(column) == path).drop(column), path)
 
 
 def publish(job: Job[Any], commit: Callable[[], None]) -> None:

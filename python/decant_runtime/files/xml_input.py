@@ -20,7 +20,7 @@ class Markup:
 def _markup(found: Any) -> str:
     from lxml import etree
 
-    node = next(iter(found), "") if isinstance(found, list) else found
+    node: Any = next(iter(found), "") if isinstance(found, list) else found
     if getattr(node, "is_attribute", False):
         return f'{node.attrname}="{node}"'
     if not etree.iselement(node):

@@ -1,8 +1,8 @@
 //! Lists of files and the formats of documents, as the runtime takes them.
 
 use decant_ir::{
-    BadCells, Col, Composition, Expr, FilePlace, Format, Layout, Listing, Name, Op, OpKind, Read, SheetRange, Source,
-    TextForms, Write, XmlChild, XmlValue,
+    BadCells, Col, Composition, Expr, Field, FilePlace, Format, Layout, Listing, Name, Op, OpKind, Read, SheetRange,
+    Source, TextForms, Write, XmlChild, XmlValue,
 };
 
 use super::{Options, field, variant};
@@ -101,10 +101,16 @@ pub fn composition(speller: &Speller<'_>, composition: &Composition, name: &dyn 
         (!members.is_empty()).then(|| Py::dict(members.iter().map(|(key, column)| (key, Py::text(&name(column))))))
     };
     match composition {
-        Composition::JsonObject(members) => Py::call(
-            "json_object",
-            [Py::list(members.iter().map(|member| field(speller, member, &name(&member.column))))],
-        ),
+        Composition::JsonObject(members) => {
+            let member = |(key, value): &(Expr, Field)| {
+                let own = name(&value.column);
+                Py::tuple([
+                    speller.value(key),
+                    field(speller, &Field { name: own.as_str().into(), ..value.clone() }, &own),
+                ])
+            };
+            Py::call("json_object", [Py::list(members.iter().map(member))])
+        }
         Composition::XmlElement { name: root, attributes: own, children } => {
             let child = |child: &XmlChild| {
                 let named = [Py::text(&child.name), Py::text(&name(&child.value))];

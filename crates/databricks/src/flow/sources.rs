@@ -19,7 +19,8 @@ impl FlowWriter<'_, '_> {
     pub(super) fn fields(&self, called: &str, fields: &[Field], frame: &Frame) -> Py {
         let speller = self.job.speller();
         let list = Py::list(fields.iter().map(|field| fields::field(&speller, field, frame.name(&field.column))));
-        self.job.constant(&format!("{called} fields"), list)
+        // A type checker cannot tell what an empty constant holds.
+        if fields.is_empty() { list } else { self.job.constant(&format!("{called} fields"), list) }
     }
 
     pub(super) fn values(&mut self, op: &Op, rows: &[Vec<Expr>], times: &Expr, code: &mut Lines) {

@@ -188,9 +188,9 @@ pub enum ExistingSheet {
 /// A document that is made of the columns of one row.
 #[derive(Clone, Debug)]
 pub enum Composition {
-    /// An object with these members, in this order. Numbers and Booleans are bare, and `/` is escaped. A member of
-    /// unknown type has the mask for a date.
-    JsonObject(Vec<Field>),
+    /// An object with these keys, in the order of a Java `HashMap`. Numbers and Booleans are bare, and `/` is escaped.
+    /// A member of unknown type has the mask for a date.
+    JsonObject(Vec<(Expr, Field)>),
     /// An element of texts. A null is left out.
     XmlElement { name: Name, attributes: Vec<(Name, Col)>, children: Vec<XmlChild> },
 }

@@ -19,13 +19,17 @@ pub struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
+    /// There must be one at least.
     pub fn all(step: &Step<'a>) -> Result<Vec<Cell<'a>>> {
+        Some(Cell::any(step)?).filter(|cells| !cells.is_empty()).ok_or_else(|| invalid("it lists no fields"))
+    }
+
+    pub fn any(step: &Step<'a>) -> Result<Vec<Cell<'a>>> {
         let cell = |settings: Settings<'a>| {
             let (ty, meta) = Meta::declared(settings)?;
             Ok(Cell { name: settings.get("name"), ty, meta, settings })
         };
-        let cells = step.settings.all("fields/field").into_iter().map(cell).collect::<Result<Vec<_>>>()?;
-        if cells.is_empty() { Err(invalid("it lists no fields")) } else { Ok(cells) }
+        step.settings.all("fields/field").into_iter().map(cell).collect()
     }
 
     /// The text that is read for it.

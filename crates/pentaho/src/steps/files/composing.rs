@@ -64,31 +64,6 @@ fn composed<'s, 'a>(
     (edit, text.column.expr())
 }
 
-/// The order in which a Java `HashMap` gives these keys. Of equal ones, the last value counts.
-fn in_hash_order(members: Vec<Field>) -> Vec<Field> {
-    let mut distinct: Vec<Field> = Vec::new();
-    for member in members {
-        match distinct.iter_mut().find(|earlier| earlier.name == member.name) {
-            Some(earlier) => *earlier = member,
-            None => distinct.push(member),
-        }
-    }
-    let buckets = (distinct.len() * 4).div_ceil(3).next_power_of_two().max(16);
-    distinct.sort_by_key(|member| {
-        let hash = member.name.encode_utf16().fold(0_u32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
-        (hash ^ (hash >> 16)) as usize % buckets
-    });
-    distinct
-}
-
-/// A name of the export that must be known before the job runs.
-fn fixed_name(step: &Step<'_>, name: &str) -> Result<Name> {
-    step.expanded(name)
-        .as_text()
-        .map(Name::from)
-        .ok_or_else(|| unsupported(format_args!("a variable in the name `{name}`")))
-}
-
 /// A row for each block of `size` rows, or for all, with the objects and the block's number from 0. A full block has
 /// the fields of its last row, and any other has nulls.
 fn blocks<'s, 'a>(step: &'s Step<'a>, mut edit: Edit<'s, 'a>, object: Expr, size: i64) -> (Edit<'s, 'a>, Expr, Expr) {
@@ -145,7 +120,7 @@ fn json(step: &Step<'_>) -> Result<()> {
         let value = edit.get(field.get("name"))?;
         let ty = value.expr.ty();
         let date = (ty == Type::Unknown).then(|| step.text(&value.meta.mask_for(Type::Timestamp)));
-        members.push((fixed_name(step, field.get("element"))?, date));
+        members.push((step.expanded(field.get("element")), date));
         values.push(if matches!(ty, Type::Text | Type::Timestamp | Type::Bytes) {
             step.string(&value)?
         } else {
@@ -157,13 +132,13 @@ fn json(step: &Step<'_>) -> Result<()> {
         return Err(unsupported("blocks of rows whose fields only the run knows"));
     }
     let (edit, object) = composed(step, edit, values, |columns| {
-        let member = |(column, (name, mask))| Field { name, mask, ..Field::new(column) };
-        Composition::JsonObject(in_hash_order(columns.into_iter().zip(members).map(member).collect()))
+        let member = |(column, (key, mask))| (key, Field { mask, ..Field::new(column) });
+        Composition::JsonObject(columns.into_iter().zip(members).map(member).collect())
     });
     let (mut edit, objects, number) =
         if size == 1 && !to_file { (edit, object, integer(0)) } else { blocks(step, edit, object, size) };
-    let key = fixed_name(step, step.get("jsonBloc"))?.replace('\\', r"\\").replace('"', "\\\"").replace('/', r"\/");
-    let text = Expr::concat([Expr::text(format!("{{\"{key}\":[")), objects, Expr::text("]}")]);
+    let key = step.expanded(&step.get("jsonBloc").replace('\\', r"\\").replace('"', "\\\"").replace('/', r"\/"));
+    let text = Expr::concat([Expr::text("{\""), key, Expr::text("\":["), objects, Expr::text("]}")]);
     let target = step.given("outputValue");
     if to_file {
         let stem = targets::stem(step, targets::own_name(step)?)?;
@@ -171,9 +146,9 @@ fn json(step: &Step<'_>) -> Result<()> {
             step,
             if size > 0 { Expr::concat([stem, Expr::text("_"), number.into_text()]) } else { stem },
         );
-        let named = (size > 0).then(|| ("file_path".to_owned(), path.clone()));
+        let named = (size > 0).then(|| ("written_path".to_owned(), path.clone()));
         let values = [("json".to_owned(), text.clone())].into_iter().chain(named).collect();
-        let (rows, mut fields) = targets::selected(step, step.edit(edit.input.clone()), values);
+        let (rows, mut fields) = targets::selected(step, step.edit(edit.input.clone()), values, false);
         let path = fields.pop_if(|_| size > 0).map_or(path, |named| named.column.expr());
         let mut write = targets::plain(step, path, Layout::WholeLine, fields);
         write.row_separator = Expr::text("");
@@ -215,8 +190,7 @@ fn xml_file(step: &Step<'_>) -> Result<()> {
     }
     let passed: Rows = edit.input.clone();
     let has_others = grid.is_empty() && passed.open.is_some();
-    let (rows, fields) =
-        if has_others { targets::in_place(edit, values) } else { targets::selected(step, edit, values) };
+    let (rows, fields) = targets::selected(step, edit, values, has_others);
     let layout = Layout::Elements {
         root: xml_name(step, step.get("xml_main_element"))?,
         row: xml_name(step, step.get("xml_repeat_element"))?,

@@ -168,8 +168,7 @@ fn cells_of(
     };
     let values = values.into_iter().map(cell).collect::<Result<Vec<_>>>()?;
     let has_others = grid.is_empty() && passed.open.is_some();
-    let (rows, mut fields) =
-        if has_others { targets::in_place(edit, values) } else { targets::selected(step, edit, values) };
+    let (rows, mut fields) = targets::selected(step, edit, values, has_others);
     for (index, field) in fields.iter_mut().enumerate() {
         let given = grid.get(index).and_then(|field| field.given("format"));
         field.mask =

@@ -73,10 +73,17 @@ pub fn plain(step: &Step<'_>, path: Expr, layout: Layout, fields: Vec<Field>) ->
     }
 }
 
-/// The rows with just these values, and a field for each under its heading. Headings may repeat.
-pub fn selected(step: &Step<'_>, mut edit: Edit<'_, '_>, values: Vec<(String, Expr)>) -> (Rows, Vec<Field>) {
+/// The rows with just these values, and a field for each under its heading. Headings may repeat. With `others`, the
+/// undeclared fields of open rows stay.
+pub fn selected(
+    step: &Step<'_>,
+    mut edit: Edit<'_, '_>,
+    values: Vec<(String, Expr)>,
+    others: bool,
+) -> (Rows, Vec<Field>) {
     edit.fields.clear();
-    edit.closes = true;
+    edit.closes = !others;
+    edit.input.name = step.new_rows(Vec::new()).name;
     for (heading, value) in &values {
         let name = free_name(heading, |name| edit.fields.iter().any(|(taken, _)| same_name(taken, name)));
         edit.fields.push((name, Value::plain(value.clone())));
@@ -87,14 +94,6 @@ pub fn selected(step: &Step<'_>, mut edit: Edit<'_, '_>, values: Vec<(String, Ex
         ..Field::new(field.column.clone())
     };
     let fields = rows.fields.iter().zip(&values).map(titled).collect();
-    (rows, fields)
-}
-
-/// The same for open rows: there is a value for each known field, and the others are left to the run.
-pub fn in_place(mut edit: Edit<'_, '_>, values: Vec<(String, Expr)>) -> (Rows, Vec<Field>) {
-    edit.fields = values.into_iter().map(|(name, value)| (name, Value::plain(value))).collect();
-    let rows = edit.finish();
-    let fields = rows.fields.iter().map(|field| Field::new(field.column.clone())).collect();
     (rows, fields)
 }
 

@@ -206,10 +206,13 @@ fn lines(step: &Step<'_>, flag: &str, count: &str) -> i32 {
 }
 
 fn text(step: &Step<'_>) -> Result<()> {
-    let mut cells = Cell::all(step)?;
+    let mut cells = Cell::any(step)?;
     let (is_lenient, locale) = (step.flag_or("date_format_lenient", true), step.get("date_format_locale"));
     cells.iter_mut().for_each(|cell| (cell.meta.lenient_date, cell.meta.locale) = (is_lenient, locale));
     let mut fields: Vec<Field> = cells.iter().map(|cell| cell.raw(step)).collect();
+    // Without fields it still gives a row for each line.
+    fields.extend(cells.is_empty().then(|| Field::new(step.column("first_cell", Type::Text))));
+    let in_file = fields.len();
     let mut extras = Extra::usual(step, 100);
     let files = Files::accepted(step, &extras)?;
     let by_file = step.flag("rownumByFile");
@@ -232,7 +235,7 @@ fn text(step: &Step<'_>) -> Result<()> {
             "GZip" => Some(Packing::Gzip),
             other => return Err(unsupported(format_args!("the compression {other}"))),
         },
-        numbered: fields.len() > cells.len(),
+        numbered: fields.len() > in_file,
         ..TextOptions::default()
     };
     let (is_tidy, header) = (options.blank_is_empty, lines(step, "header", "nr_headerlines"));

@@ -1,6 +1,6 @@
 //! Text File Output, and Concat Fields, which makes the same line in a field.
 
-use decant_ir::{Comparison, Existing, Expr, Layout, Prim, Quoted, Quoting, Type};
+use decant_ir::{Comparison, Existing, Expr, Layout, Packing, Prim, Quoted, Quoting, Type};
 
 use super::forms::{call, default_forms, overridden, written};
 use super::targets::{self, opens_late};
@@ -16,7 +16,7 @@ pub const CONVERTERS: &[Converter] = &[
         kinds: &["TextFileOutput", "TextFileOutputLegacy"],
         convert: file,
         cosmetic: &["create_parent_folder"],
-        doc: "Not Zip, split files, servlets or commands. A lazily converted value is formatted, never copied.",
+        doc: "Not split files, servlets or commands. A lazily converted value is formatted, never copied.",
     },
     Converter {
         kinds: &["ConcatFields"],
@@ -87,13 +87,21 @@ fn file(step: &Step<'_>) -> Result<()> {
         field if is_named_by_rows => key(edit.string(field)?, false).required(&step.origin(field)),
         _ => targets::own_name(step)?,
     };
-    let is_gzip = match step.get("compression") {
-        "" | "None" if !step.flag("file/zipped") => false,
-        "GZip" => true,
-        _ => return Err(unsupported("a compression other than GZip")),
+    let packing = match step.get("compression") {
+        "" | "None" => step.flag("file/zipped").then_some(Packing::Zip),
+        "Zip" => Some(Packing::Zip),
+        "GZip" => Some(Packing::Gzip),
+        other => return Err(unsupported(format_args!("the compression {other}"))),
     };
-    let path = targets::extended(step, targets::stem(step, name)?);
-    let mut path = Expr::concat([path, Expr::text(if is_gzip { ".gz" } else { "" })]);
+    if packing == Some(Packing::Zip) && step.flag("file/append") {
+        return Err(unsupported("appending to a Zip file"));
+    }
+    let stem = targets::stem(step, name)?;
+    let mut path = match packing {
+        Some(Packing::Zip) => Expr::concat([stem, Expr::text(".zip")]),
+        Some(Packing::Gzip) => Expr::concat([targets::extended(step, stem), Expr::text(".gz")]),
+        None => targets::extended(step, stem),
+    };
 
     // The grid's metadata stays with the rows.
     let mut passed = edit.input.clone();
@@ -102,18 +110,14 @@ fn file(step: &Step<'_>) -> Result<()> {
         field.meta = part.map_or(&field.meta, |part| &part.value.meta).clone();
     }
     let has_others = step.all("fields/field").is_empty() && edit.input.open.is_some();
-    let texts = parts.iter().map(|part| (part.heading.clone(), part.text.clone()));
-    let (rows, mut fields) = if has_others && is_named_by_rows {
-        return Err(unsupported("a file name from a field, for rows whose fields only the run knows"));
-    } else if has_others {
+    let named = is_named_by_rows.then(|| ("written_path".to_owned(), path.clone()));
+    let texts = parts.iter().map(|part| (part.heading.clone(), part.text.clone())).chain(named).collect();
+    let (rows, mut fields) = targets::selected(step, edit, texts, has_others);
+    if has_others {
         let message = "It lists no fields, and some are known only when the job runs. Kettle pads and formats those by \
                        the lengths that their source reports; here they take the default masks. Compare one file.";
         step.review("unknown-lengths", message);
-        targets::in_place(edit, texts.collect())
-    } else {
-        let named = is_named_by_rows.then(|| ("file_path".to_owned(), path.clone()));
-        targets::selected(step, edit, texts.chain(named).collect())
-    };
+    }
     if let Some(named) = fields.pop_if(|_| is_named_by_rows) {
         path = named.column.expr();
     }
@@ -138,7 +142,8 @@ fn file(step: &Step<'_>) -> Result<()> {
     write.options.closing =
         step.given("endedLine").filter(|line| !line.trim().is_empty()).map(|line| step.expanded(line));
     write.options.others = has_others.then(default_forms);
-    write.options.gzip = is_gzip;
+    write.options.packing = packing;
+    write.options.entry_suffix = (packing == Some(Packing::Zip)).then(|| targets::extended(step, Expr::text("")));
     if write.options.closing.is_some() {
         write.options.without_rows = decant_ir::WithoutRows::EmptyFile;
     }
