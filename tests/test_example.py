@@ -41,3 +41,17 @@ def test_it_stops_when_no_orders_have_arrived(project):
         "No orders have arrived in D:/etl/shop"
         in project.run("Nightly", "--environment", "Production", succeeds=False).stderr
     )
+
+
+def test_the_pentaho_example_totals_the_rentals(tmp_path):
+    rentals = ROOT / "examples/rentals"
+    project = Project(tmp_path, rentals)
+    assert_clean(project)
+    run = project.run("nightly", "--file", "/data/in", rentals / "data")
+    # The sort ignores case, so the grouping after it does too.
+    assert (
+        run.file("data/out/stations.csv").decode().lower()
+        == "station;rentals;income\nharbour;3;2.00\nold town;1;0.50\n"
+    )
+    patterns = project.components("report_stations")["Sort by station"]["patterns"]
+    assert [pattern["code"] for pattern in patterns] == ["sort-removed"]

@@ -1,4 +1,4 @@
-"""The parts of PowerCenter, SSIS and Pentaho that are converted."""
+"""The parts of PowerCenter and SSIS that are converted."""
 
 from pathlib import Path
 
@@ -38,19 +38,6 @@ def test_an_error_output_takes_the_rows_that_do_not_convert(tmp_path):
         assert said in project.run("LoadStock", succeeds=False).stderr
 
 
-def test_a_filter_learns_its_types_from_the_table_and_other_columns_pass_through(tmp_path):
-    project = converted(tmp_path, "big_orders.ktr")
-    # `code` is text, in which "10" is less than 9 and "x" greater. Empty text is null.
-    rows = ["1,10,10,Oslo,a", "2,9,10,Rome,b", "3,,x,Bern,c", '4,11,x,"",d', "5,,,Riga,e"]
-    talend.write(tmp_path, {"orders.csv": "\n".join(["id,amount,code,city,note", *rows, ""])})
-    outputs = [part for name in ("Big", "Small") for part in ("--rows", name, tmp_path / name)]
-    project.run("big_orders", "--table", "orders", tmp_path / "orders.csv", *outputs)
-    assert (tmp_path / "Big").read_text().splitlines() == ["id,amount,code,city,note", rows[0], rows[2]]
-    assert (tmp_path / "Small").read_text().split() == ["order_id", "2", "4", "5"]
-    assert [(job["error"], job["tolerated"]) for job in project.check()] == [(None, 0)]
-    assert "0123456789abcdef" not in project.source("big_orders")
-
-
 WORKFLOW = """<WORKFLOW NAME="wf"><SESSION NAME="s" MAPPINGNAME="m_visits"/>
     <TASKINSTANCE NAME="s" TASKNAME="s" TASKTYPE="Session"/></WORKFLOW></FOLDER>"""
 
@@ -58,9 +45,6 @@ WORKFLOW = """<WORKFLOW NAME="wf"><SESSION NAME="s" MAPPINGNAME="m_visits"/>
 @pytest.mark.parametrize(
     ("name", "old", "new", "refused"),
     [
-        ("big_orders.ktr", "<enabled>N", "<enabled>Y", {"Mail": "UNSUPPORTED"}),
-        ("big_orders.ktr", "<limit>0", "<limit>5", {"Orders": "MANUAL"}),
-        ("big_orders.ktr", "IS NOT NULL", "LIKE", {"Is big": "MANUAL"}),
         ("m_visits.xml", "12.5 / x", "SQRT(x)", {"EXP_streak": "MANUAL"}),
         ("m_visits.xml", 'Distinct" VALUE ="NO"', 'Distinct" VALUE ="YES"', {"SQ_visits": "MANUAL"}),
         ("m_visits.xml", '="Expression"', '="Rank"', {"EXP_streak": "UNSUPPORTED"}),

@@ -229,7 +229,7 @@ impl Part<'_> {
         if !unread.is_empty() {
             let message =
                 format!("These settings are not carried across: {}. Check that they do not matter.", unread.join(", "));
-            self.partial("setting-ignored", &message);
+            self.partial("settings-left-over", &message);
         }
     }
 

@@ -16,6 +16,12 @@ pub const CONVERTERS: &[Converter] = &[
         cosmetic: &[],
         doc: "Unless a Sort Rows proves their order, the inputs are checked, and those out of order lose matches as in Kettle.",
     },
+    Converter {
+        kinds: &["MultiwayMergeJoin"],
+        convert: multiway,
+        cosmetic: &[],
+        doc: "Inner joins, and outer joins of two hops.",
+    },
     Converter { kinds: &["MergeRows"], convert: compare_rows, cosmetic: &[], doc: "Only where the fields are known." },
     Converter { kinds: &["JoinRows"], convert: cross_join, cosmetic: &["directory", "prefix"], doc: "" },
     Converter {
@@ -138,6 +144,23 @@ fn merge_join(step: &Step<'_>) -> Result<()> {
     let kind = step.get("join_type").to_uppercase();
     let outer = ["LEFT", "RIGHT"].map(|side| kind.starts_with(side) || kind.starts_with("FULL"));
     step.give(step.merged([&left, &right], Merge { outer, ..merge }))
+}
+
+fn multiway(step: &Step<'_>) -> Result<()> {
+    let keys: Vec<Vec<&str>> =
+        texts(step, "keys/key").into_iter().map(|names| names.split(',').map(str::trim).collect()).collect();
+    let is_outer = step.get("join_type") != "INNER";
+    if is_outer && keys.len() > 2 {
+        return Err(unsupported("an outer join of more than two hops"));
+    }
+    step.skip(&["number_input"]);
+    let mut rows = step.info(step.get("step0"))?;
+    for (index, names) in keys.iter().enumerate().skip(1) {
+        let mut other = step.info(step.get(&format!("step{index}")))?;
+        let merge = step.merge_on([&mut rows, &mut other], [keys[0].clone(), names.clone()])?;
+        rows = step.merged([&rows, &other], Merge { outer: [is_outer; 2], ..merge });
+    }
+    step.give(rows)
 }
 
 fn compare_rows(step: &Step<'_>) -> Result<()> {
