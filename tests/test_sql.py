@@ -61,6 +61,11 @@ QUERIES = {
         "SELECT to_char(seen, 'YYYY-MM-DD HH24:MI:SS'), date_part('month', born), date_trunc('month', seen),"
         " born + interval '1 month', seen::date + 1, to_date('31/01/2020', 'DD/MM/YYYY') FROM people ORDER BY id",
         "SELECT born, count(*) FROM people GROUP BY born::date ORDER BY 1",
+        "SELECT id / 2, pay / 100, (id + 5) / 2 / 2, score / 4, ceil(pay), extract(dow FROM born),"
+        " extract(week FROM born), seen::date - '2020-01-01'::date FROM people ORDER BY id",
+        "SELECT name ~* '^a.n$', name !~ 'n[ ]' FROM people ORDER BY id",
+        "SELECT substr(name, 0, 3), substr(name, length(name) - 1), split_part(name, 'n', 1), btrim(name, 'A'),"
+        " position('n' IN name), concat_ws('/', name, city), md5(name), chr(65) FROM people ORDER BY id",
     ],
     "mysql": [
         *SHARED,
@@ -71,6 +76,11 @@ QUERIES = {
         " datediff(seen, born), timestampdiff(MONTH, born, '2020-02-29'), born >= '2020-01-31 10:00:00',"
         " CAST(pay AS SIGNED), CAST(id AS CHAR), id % 0 FROM people ORDER BY id",
         "SELECT 1 FROM dual WHERE 1",
+        "SELECT id / 2, pay / 100, round(pay, 1), least(id, flag), weekday(born), dayofweek(born), monthname(born),"
+        " to_days(born), last_day(born), seen - INTERVAL id HOUR, str_to_date('2020/1/31', '%Y/%m/%d'),"
+        " substr(name, -4, 2), substring_index(name, 'n', -1), concat_ws('/', name, city) FROM people ORDER BY id",
+        "SELECT CAST(concat(id, name) AS UNSIGNED), CAST(upper(name) AS SIGNED) FROM people ORDER BY id",
+        "SELECT p.name, count(*) FROM people p JOIN people q ON q.id < p.id GROUP BY p.id ORDER BY 2",
     ],
     "sqlite": [
         "SELECT id, upper(name), name LIKE 'A%', name LIKE 'é%', name || id, 7 / 2, 7 / 0, CAST(score AS integer)"
@@ -91,6 +101,16 @@ STEPS = [
     "UPDATE t SET note = code, n = n + 1 WHERE code = 'PARIS' OR id IN (SELECT flag FROM people)",
     "DELETE FROM t WHERE code IN ('oslo', '7')",
 ]
+JOINED = {
+    "postgres": [
+        "UPDATE t SET note = p.name FROM people p WHERE p.id = t.id",
+        "DELETE FROM t USING people p WHERE p.flag = t.id",
+    ],
+    "mysql": [
+        "UPDATE t JOIN people p ON p.id = t.id SET t.note = p.name",
+        "DELETE t FROM t JOIN people p ON p.flag = t.id",
+    ],
+}
 
 
 def translate(dialect, *cases):
@@ -181,6 +201,9 @@ def test_changes_leave_the_same_rows(originals, lakehouse, dialect):
             originals[dialect](statement)
         with pytest.raises(JobError, match="duplicate key"):
             lakehouse.run(dialect, statement)
+    for statement in JOINED[dialect]:
+        originals[dialect](statement)
+        lakehouse.run(dialect, statement)
     query = "SELECT * FROM t ORDER BY id"
     assert lakehouse.run(dialect, query) == originals[dialect](query)
     assert lakehouse.run(dialect, "TRUNCATE TABLE t; SELECT count(*) FROM t") == [(0,)]
@@ -196,6 +219,11 @@ def test_sql_server(lakehouse):
         (2, "ann /paris", 3, "paris", -2, "an"),
         (1, "Ann/Paris", 3, "Paris", 10, "An"),
     ]
+    query = (
+        "SELECT id / flag, pay / 4, datediff(mm, born, '2020-02-01'), convert(varchar(6), born, 112),"
+        " convert(varchar(10), dateadd(day, id, born), 120) FROM people WHERE id = 1"
+    )
+    assert lakehouse.run("sqlserver", query) == [(1, Decimal("2.625"), 1, "202001", "2020-02-01")]
     script = (
         "CREATE TABLE bits (id int IDENTITY(1,1), live bit); INSERT INTO bits VALUES (1), (0);"
         " CREATE TABLE copy AS SELECT id FROM bits WHERE live = 1; SELECT * FROM copy"
@@ -211,6 +239,8 @@ def test_oracle(lakehouse):
     assert lakehouse.run("oracle", query) == [("a_b%.25", "none", "o", None), ("Émile", "none", "n", None)]
     query = "SELECT to_date('2020-02-28 10', 'yyyy-mm-dd hh24') + 2 FROM dual"
     assert plain(lakehouse.run("oracle", query)) == [(datetime(2020, 3, 1, 10),)]
+    query = "SELECT add_months(seen, 1), trunc(seen, 'MM'), id / 4 FROM people WHERE id = 2"
+    assert plain(lakehouse.run("oracle", query)) == [(datetime(2021, 3, 31), datetime(2021, 2, 1), Decimal("0.5"))]
 
 
 def test_variables(lakehouse):

@@ -2,11 +2,11 @@
 
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
-from pyspark.errors import AnalysisException
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame
 
 from decant_runtime import Database, Field, Job, JobError, Sql, TableColumn, TableDefinition
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 _NAME = r"`(?:[^`]|``)+`|[^\W\d]\w*"
 _MOST_COLUMNS = 400
+# The types that a column is given in turn while Spark finds that it does not fit its place.
+_NEXT_TYPE = {"string": "bigint", "bigint": "timestamp", "timestamp": "boolean", "boolean": "date", "date": "string"}
+# What a generated value causes where the statement needs another. The real database would refuse it too.
+_BAD_VALUES = ("CAST_INVALID_INPUT", "CANNOT_PARSE_TIMESTAMP")
 
 
 def _bare(name: str) -> str:
@@ -37,6 +41,8 @@ class Inventing(LocalTables):
         self.trial = trial
         # For each table of the current statement: the type of each column that it is taken to have.
         self._wanted: dict[str, dict[str, str]] = {}
+        # For each column that has been given another type: that type, and how many it has had.
+        self._retyped: dict[str, tuple[str, int]] = {}
 
     def _is_declared(self, name: str) -> bool:
         return self.declared(name) is not None
@@ -53,20 +59,26 @@ class Inventing(LocalTables):
         if self._is_declared(name) or name not in self._wanted:
             return super().reading(name)
         present = self._present(name)
-        added = [
-            f"CAST(NULL AS {kind}) AS `{column}`"
-            for column, kind in self._wanted[name].items()
-            if column not in present
+        retyped = {column: kind for column, (kind, _) in self._retyped.items()}
+        columns = [
+            f"`{column}`"
+            if column in present and column not in retyped
+            else f"CAST(NULL AS {retyped.get(column, kind)}) AS `{column}`"
+            for column, kind in (self._wanted[name] | present).items()
         ]
         view = f"invented_{uuid.uuid4().hex}"
         rows = self.job.spark.table(super().reading(name)) if present else self.job.spark.range(0).select()
-        rows.selectExpr("*", *added or ([] if present else ["0 AS invented"])).createTempView(view)
+        rows.selectExpr(*sorted(columns, key=lambda column: column[0] != "`") or ["0 AS invented"]).createTempView(view)
         return view
 
     def changing(self, name: str) -> str:
         if not self._is_declared(name):
             present, wanted = self._present(name), self._wanted.get(name) or {"invented": "int"}
-            added = {column: kind for column, kind in wanted.items() if column not in present}
+            added = {
+                column: self._retyped.get(column, (kind, 0))[0]
+                for column, kind in wanted.items()
+                if column not in present
+            }
             if not present:
                 self.provide(name, TableDefinition([TableColumn(column, kind) for column, kind in added.items()]))
             elif added and "invented" not in added:
@@ -83,7 +95,9 @@ class Inventing(LocalTables):
         """Takes the columns that the text plainly gives to a table. Gives the tables that each alias may stand for."""
         text = re.sub(r"'(?:[^'\\]|\\.)*'", "''", statement)
         aliases: dict[str, list[str]] = {}
-        self._wanted = {}
+        # The translation guards the values that must be numbers.
+        numbers = re.findall(rf"\b(?:number|only_integer|quotient)\((?:\w+\()*(?:(?:{_NAME})\.)?({_NAME})[,)]", text)
+        self._wanted, self._retyped = {}, dict.fromkeys(map(_bare, numbers), ("bigint", 1))
         for marker, alias in re.findall(rf"(\{{[^{{}}]*\}})(?:\s+(?:AS\s+)?({_NAME}))?", text):
             table = table_name(marker)
             self._wanted[table] = {}
@@ -102,6 +116,17 @@ class Inventing(LocalTables):
                     self._add(first, one.heading.lower())
         return aliases
 
+    def _retype(self, column: str) -> bool:
+        kinds = [
+            (wanted | self._present(table)).get(column)
+            for table, wanted in self._wanted.items()
+            if not self._is_declared(table)
+        ]
+        kind, tries = self._retyped.get(column, (next(filter(None, kinds), ""), 0))
+        if kind and tries < len(_NEXT_TYPE):
+            self._retyped[column] = _NEXT_TYPE.get(kind, "string"), tries + 1
+        return bool(kind) and tries < len(_NEXT_TYPE)
+
     def _repairs(self, error: Exception, aliases: dict[str, list[str]]) -> Iterator[bool]:
         """Each step may add a column that the error asks for, and says whether it did."""
         first = next(iter(self._wanted), "")
@@ -113,12 +138,30 @@ class Inventing(LocalTables):
             tables = aliases.get(owner[-1], []) if owner else []
             # A table that did not help is left with the column, which Spark's scopes mostly keep apart.
             yield from (self._add(table, column) for table in [*tables, *self._wanted])
+        if found := re.search(r'DATATYPE_MISMATCH\S* Cannot resolve "(.*?)" due to', str(error), re.S):
+            names = dict.fromkeys(name.lower() for name in re.findall(r"\w+", found[1]))
+            yield from map(self._retype, names)
+        # A subquery has taken a column of the outer query's table for one of its own.
+        if found := re.search(r'CORRELATED_REFERENCE\].*?"(.*?)"', str(error)):
+            known = {column for columns in self._wanted.values() for column in columns}
+            names = [name for name in re.findall(r"\w+", found[1].lower()) if name in known]
+            yield from (self._add(table, name) for name in names for table in reversed(self._wanted))
         if found := re.search(r"AMBIGUOUS_REFERENCE\] Reference `(.*?)`", str(error)):
             holders = [columns for columns in self._wanted.values() if found[1].lower() in columns]
             yield len(holders) > 1 and bool(holders[0].pop(found[1].lower()))
 
     def check_parameters(self, sql: Sql) -> None:
         """The number of generated rows says nothing of the real ones."""
+
+    def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
+        """An outside database runs its own SQL, so it is no fault of the job if no tables are found to fit that."""
+        try:
+            return super().query(sql, types)
+        except AnalysisException:
+            if self.database.placement == "lakehouse":
+                raise
+            self.trial.untranslated(self.database, "tables that could not be invented")
+            return self.job.spark.range(0).select()
 
     def run(self, statement: str, values: dict[str, Any]) -> DataFrame:
         values = dict.fromkeys(parameter_markers(statement)) | values
@@ -127,8 +170,14 @@ class Inventing(LocalTables):
             try:
                 rows = super().run(statement, values)
                 _ = rows.schema
-                return rows
+                # On guessed types and values, all that a query can show is that Spark accepts it.
+                is_guessed = values or not all(map(self._is_declared, self._wanted))
+                return rows.limit(0) if is_guessed else rows
             except (AnalysisException, JobError, Refused) as error:
                 if not any(self._repairs(error, aliases)):
                     raise
+            except PySparkException as error:
+                if values and any(code in str(error) for code in _BAD_VALUES):
+                    raise Refused("a generated value does not fit the statement") from None
+                raise
         raise RuntimeError("the tables of a statement could not be invented")

@@ -48,6 +48,8 @@ def load_csv(
     known = {column.name.lower(): column for column in (described.columns if described else [])}
     columns = [known.pop(name.lower(), TableColumn(name, _type_of(cells[name].to_pylist()))) for name in names]
     warehouse.create(table, declared or TableDefinition([*columns, *known.values()]))
+    if not cells.num_rows:
+        return
     given = {plain_name(name).lower(): f"_{index}" for index, name in enumerate(names)}
     rows = warehouse.spark.createDataFrame(cells.rename_columns(list(given.values()))).coalesce(1)
     fields = warehouse.spark.table(table).schema

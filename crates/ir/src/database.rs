@@ -170,6 +170,8 @@ pub struct TableWrite {
     pub columns: Vec<TableColumn>,
     /// Whether each column of open rows goes to the table's column of its name, listed or not.
     pub all_columns: bool,
+    /// In the first output of an insert: the number that the table's generated column gave the row.
+    pub generated_key: Option<Col>,
     pub prepare: Prepare,
     pub mode: WriteMode,
     /// Whether an update refuses a row whose key is not in the table.
@@ -357,6 +359,7 @@ impl TableWrite {
             table,
             columns,
             all_columns: false,
+            generated_key: None,
             prepare: Prepare::Nothing,
             mode: WriteMode::Insert,
             must_match: false,

@@ -84,6 +84,7 @@ impl Labels<'_> {
         };
         match item {
             [] | [.., Token::Mul] => None,
+            _ if item.iter().any(|token| matches!(token, Token::Char(_))) => None,
             [.., keyword, last] if is(keyword, "as") => alias(last),
             [first, Token::Eq, ..] if self.dialect == Dialect::SqlServer => alias(first),
             // A variable may hold any number of columns.

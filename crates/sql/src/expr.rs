@@ -172,13 +172,33 @@ impl Translator<'_> {
                 let (left, right) = (self.expr(left)?, self.expr(right)?);
                 self.arithmetic(left, op, right)
             }
-            StringConcat if self.is_postgres() || matches!(self.dialect, Dialect::Oracle | Dialect::Sqlite) => {
+            StringConcat
+                if self.is_postgres()
+                    || matches!(self.dialect, Dialect::Oracle | Dialect::Sqlite | Dialect::Vertica | Dialect::H2) =>
+            {
                 // The dialects disagree on whether `||` comes before arithmetic.
                 if [left, right].iter().any(|side| matches!(side, Expr::BinaryOp { op, .. } if *op != StringConcat)) {
                     return refuse("|| beside arithmetic without parentheses");
                 }
                 let sides = [self.expr(left)?, self.expr(right)?];
                 self.concat(&sides, self.dialect == Dialect::Oracle)
+            }
+            PGRegexMatch | PGRegexIMatch | PGRegexNotMatch | PGRegexNotIMatch => {
+                // Without escapes, classes and look-arounds, Java reads a pattern as PostgreSQL does.
+                let is_common = |pattern: &String| {
+                    !pattern.contains(['\\', '&'])
+                        && !["[[", "[:", "(?", "***", "[]", "[^]"].iter().any(|part| pattern.contains(part))
+                };
+                let Some(pattern) = crate::functions::constant(right)
+                    .filter(is_common)
+                    .filter(|pattern| !pattern.trim_end_matches('$').contains('$'))
+                else {
+                    return refuse("this regular expression");
+                };
+                let flags = if matches!(op, PGRegexIMatch | PGRegexNotIMatch) { "(?siu)" } else { "(?s)" };
+                let not = if matches!(op, PGRegexNotMatch | PGRegexNotIMatch) { "NOT " } else { "" };
+                let (value, pattern) = (self.expr(left)?, quoted(&format!("{flags}{}", pattern.replace('$', "\\z"))));
+                Ok(Sql::test(format!("{} {not}RLIKE {pattern}", self.text(&value)?)))
             }
             Custom(_) | PGCustomBinaryOperator(_) => refuse("a custom operator"),
             _ => refuse(format!("the operator {op}")),
@@ -239,6 +259,9 @@ impl Translator<'_> {
                 _ => refuse("arithmetic on a date"),
             };
         }
+        if *op == Minus && self.is_postgres() && left.kind == Kind::Date && right.kind == Kind::Date {
+            return Ok(Sql::atom(format!("datediff({}, {})", left.text, right.text), Kind::Int));
+        }
         let kind = match (left.kind, right.kind) {
             _ if either(|kind| kind.is_time() || kind.is_text() || kind == Kind::Bool) => {
                 return refuse("arithmetic on text, a date or a condition");
@@ -249,14 +272,28 @@ impl Translator<'_> {
         };
         let level = if matches!(op, Plus | Minus) { Level::Sum } else { Level::Product };
         let tighter = if level == Level::Sum { Level::Product } else { Level::Atom };
+        // A quotient by such a number ends within four more places, which every product keeps.
+        let ends = right
+            .text
+            .parse::<f64>()
+            .is_ok_and(|divisor| divisor >= 1.0 && divisor.fract() == 0.0 && 10_000.0 % divisor == 0.0);
         let (left, right) = (number(left).at(level), number(right).at(tighter));
         let zero_gives_null = matches!(self.dialect, Dialect::MySql | Dialect::Sqlite);
         let right =
             if zero_gives_null && matches!(op, Divide | Modulo) { format!("nullif({right}, 0)") } else { right };
         let op = match (op, kind) {
             (Divide | Modulo, _) if self.core_only() => return refuse("division"),
-            (Divide, Kind::Int) if !matches!(self.dialect, Dialect::MySql | Dialect::Oracle) => "div".into(),
             (Divide, Kind::Float) => "/".into(),
+            (Divide, _) if ends && matches!(self.dialect, Dialect::MySql | Dialect::Oracle | Dialect::Vertica) => {
+                return Ok(Sql { text: format!("{left} * 1BD / {right}"), kind: Kind::Number, level });
+            }
+            (Divide, Kind::Int) if !matches!(self.dialect, Dialect::MySql | Dialect::Oracle | Dialect::Vertica) => {
+                "div".into()
+            }
+            // Spark has taken its rules for the scale of a quotient from SQL Server.
+            (Divide, _) if (ends && self.is_postgres()) || self.dialect == Dialect::SqlServer => {
+                return Ok(Sql::atom(format!("quotient({left}, {right})"), Kind::Number));
+            }
             // Whether it is whole, and how many digits it keeps, depends on the columns' types.
             (Divide, _) => return refuse("a division that is not known to be of integers or of floats"),
             (Modulo, Kind::Float | Kind::Number) if self.dialect == Dialect::Sqlite => return refuse("the operator %"),
@@ -267,6 +304,13 @@ impl Translator<'_> {
 
     /// A date plus or minus an interval of one unit.
     pub fn shifted(&mut self, date: &Expr, back: bool, interval: &Interval) -> Allowed<Sql> {
+        if let (Dialect::MySql, Some(unit), None) = (self.dialect, &interval.leading_field, &interval.last_field)
+            && let Some(unit) = crate::dates::unit(&unit.to_string())
+            && !matches!(&*interval.value, Expr::Value(value) if !matches!(value.value, Value::Placeholder(_)))
+        {
+            let (date, count, sign) = (self.expr(date)?, self.count(&interval.value)?, if back { "-" } else { "" });
+            return Ok(Sql::atom(format!("timestampadd({unit}, {sign}{count}, {})", date.text), Kind::Timestamp));
+        }
         let written = match (&*interval.value, &interval.leading_field, &interval.last_field) {
             (Expr::Value(value), unit, None) if !self.core_only() => {
                 let count = value.value.clone().into_string().unwrap_or_else(|| value.to_string());
@@ -361,6 +405,11 @@ impl Translator<'_> {
                 let value = self.expr(expr)?;
                 self.cast(value, data_type)
             }
+            Expr::Convert { is_try: false, expr, data_type: Some(data_type), charset: None, styles, .. }
+                if let [style] = &styles[..] =>
+            {
+                self.styled(expr, data_type, style)
+            }
             Expr::TypedString(TypedString { data_type, value, uses_odbc_syntax: false }) => {
                 let value = self.literal(&value.value)?;
                 self.cast(value, data_type)
@@ -436,11 +485,19 @@ impl Translator<'_> {
         })
     }
 
-    fn cast(&mut self, value: Sql, to: &DataType) -> Allowed<Sql> {
+    pub fn cast(&mut self, value: Sql, to: &DataType) -> Allowed<Sql> {
         let tokens = crate::tokens::read(self.dialect, &to.to_string()).unwrap_or_default();
         let mut cursor = crate::tokens::Cursor(&tokens);
-        let target = crate::types::read(self.dialect, &mut cursor).filter(|to| cursor.0.is_empty() && to.castable);
-        let Some(target) = target.filter(|_| !self.core_only() || value.kind == Kind::Literal) else {
+        // Nothing is there to be padded or rounded.
+        let is_safe = |to: Kind| {
+            value.kind == Kind::Null
+                || (to.is_time()
+                    && (value.kind == Kind::Date || (value.kind == Kind::Literal && !value.text.contains('.'))))
+        };
+        let target = crate::types::read(self.dialect, &mut cursor)
+            .filter(|to| cursor.0.is_empty() && (to.castable || is_safe(to.kind)));
+        let Some(target) = target.filter(|_| !self.core_only() || matches!(value.kind, Kind::Literal | Kind::Null))
+        else {
             return refuse("a cast to this type");
         };
         // These two make some value of any text.
@@ -452,6 +509,10 @@ impl Translator<'_> {
                 let length = target.length.or((self.dialect == Dialect::SqlServer && tokens.len() == 1).then_some(30));
                 let length = length.filter(|_| self.dialect != Dialect::Sqlite);
                 return Ok(self.made_text(length.map_or(text.clone(), |length| format!("left({text}, {length})"))));
+            }
+            Kind::Int if self.dialect == Dialect::MySql && value.kind.is_text() => {
+                // Its leading digits, or 0.
+                format!("regexp_replace(regexp_extract({}, '^ *([-+]?[0-9]+|)', 1), '^$', '0')", self.text(&value)?)
             }
             _ if lenient && target.kind.is_number() && value.kind.is_text() => return refuse("a lenient cast of text"),
             Kind::Int if value.kind == Kind::Int || value.kind.is_text() => value.text,

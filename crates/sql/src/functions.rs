@@ -1,6 +1,6 @@
 //! The functions on the allow-list.
 
-use decant_ir::Dialect::{MySql, Oracle, Postgres, Redshift, SqlServer, Sqlite};
+use decant_ir::Dialect::{H2, MySql, Oracle, Postgres, Redshift, SqlServer, Sqlite, Vertica};
 use sqlparser::ast::*;
 
 use crate::expr::number;
@@ -39,22 +39,25 @@ impl Translator<'_> {
         if call.over.is_some() || listed(&name, "count sum min max avg") {
             return self.aggregate(&name, &operands, distinct, call.over.as_ref());
         }
+        if !distinct && let Some(date) = self.date_function(&name, &operands)? {
+            return Ok(date);
+        }
         match (&*name, &operands[..], self.dialect) {
             _ if distinct => beyond(&name),
             (_, [], _) => self.clock(&name, true).map_or_else(|| beyond(&name), Ok),
             ("date_add" | "date_sub", [date, Expr::Interval(by)], MySql) => self.shifted(date, name == "date_sub", by),
+            ("adddate" | "subdate", [date, Expr::Interval(by)], MySql) => self.shifted(date, name == "subdate", by),
             ("if", [test, yes, no], MySql) | ("iif", [test, yes, no], SqlServer | Sqlite) => {
                 let (test, choices) = (self.condition(test)?, vec![self.expr(yes)?, self.expr(no)?]);
                 let choices = self.choices(choices);
                 Ok(Sql::atom(format!("if({}, {})", test.text, list(&choices)), self.common_kind(&choices)?))
             }
-            ("date_part", [unit, date], Postgres) if let Some(unit) = constant(unit) => {
+            ("date_part", [unit, date], Postgres | Vertica) if let Some(unit) = constant(unit) => {
                 Ok(Sql::atom(format!("double({})", self.field(&unit, date)?.text), Kind::Float))
             }
             ("datepart", [Expr::Identifier(unit), date], SqlServer) => self.field(&unit.value, date),
-            ("year" | "month" | "day", [date], MySql | SqlServer) | ("hour" | "minute" | "quarter", [date], MySql) => {
-                self.field(&name, date)
-            }
+            ("year" | "month" | "day", [date], MySql | SqlServer | H2 | Vertica)
+            | ("hour" | "minute" | "quarter", [date], MySql) => self.field(&name, date),
             ("date_trunc", [unit, date], Postgres | Redshift)
                 if let Some(unit) =
                     constant(unit).filter(|u| listed(u, "year quarter month week day hour minute second")) =>
@@ -67,16 +70,13 @@ impl Translator<'_> {
                 let (unit, from, to) = (unit.value.to_uppercase(), self.expr(from)?.text, self.expr(to)?.text);
                 Ok(Sql::atom(format!("timestampdiff({unit}, {from}, {to})"), Kind::Int))
             }
-            ("to_char", [date, mask], Postgres | Redshift | Oracle) | ("date_format", [date, mask], MySql) => {
+            ("to_char", [date, mask], Postgres | Redshift | Oracle | Vertica)
+            | ("date_format", [date, mask], MySql) => {
                 let (date, mask) = (self.expr(date)?, self.mask(mask)?);
                 Ok(Sql::atom(format!("date_format({}, {mask})", date.text), Kind::Text))
             }
-            ("to_date", [text, mask], Postgres | Redshift | Oracle) => {
-                let (text, mask) = (self.expr(text)?, self.mask(mask)?);
-                // The database would complete these from today's date, or by its own rule for centuries.
-                if !["yyyy", "MM", "dd"].iter().all(|field| mask.contains(field)) {
-                    return refuse("a date mask without a full date");
-                }
+            ("to_date", [text, mask], Postgres | Redshift | Oracle | Vertica) => {
+                let (text, mask) = (self.expr(text)?, self.full_mask(mask)?);
                 let (function, kind) =
                     if self.dialect == Oracle { ("to_timestamp", Kind::Timestamp) } else { ("to_date", Kind::Date) };
                 Ok(Sql::atom(format!("{function}({}, {mask})", self.text(&text)?), kind))
@@ -97,7 +97,8 @@ impl Translator<'_> {
             ("sysdate" | "current_date", false, Oracle) | ("now" | "sysdate", true, MySql) => Some(second()),
             ("current_timestamp" | "localtimestamp", _, MySql) | ("getdate", true, Redshift) => Some(second()),
             ("current_timestamp" | "localtimestamp", ..) | ("systimestamp", false, Oracle) => Some(now()),
-            ("now", true, Postgres | Redshift) | ("getdate" | "sysdatetime", true, SqlServer) => Some(now()),
+            ("now", true, Postgres | Redshift | H2 | Vertica)
+            | ("getdate" | "sysdatetime", true, SqlServer | Vertica) => Some(now()),
             ("sysdate", false, Redshift) => Some(now()),
             ("current_date", ..) | ("curdate", true, MySql) => Some(Sql::atom("current_date()", Kind::Date)),
             _ => None,
@@ -109,11 +110,12 @@ impl Translator<'_> {
         pattern.map_or_else(|| refuse("this format mask"), |pattern| Ok(quoted(&pattern)))
     }
 
-    fn field(&mut self, unit: &str, date: &Expr) -> Allowed<Sql> {
-        if !listed(unit, "year quarter month day hour minute") || self.core_only() {
-            return refuse("this part of a date");
+    /// A mask to read dates by. The database would complete a shorter one from today, or by its own rule for centuries.
+    pub fn full_mask(&self, mask: &Expr) -> Allowed<String> {
+        match self.mask(mask)? {
+            mask if ["yyyy", "M", "d"].iter().all(|field| mask.contains(field)) && !mask.contains('h') => Ok(mask),
+            _ => refuse("a date mask without a full date"),
         }
-        Ok(Sql::atom(format!("{}({})", unit.to_lowercase(), self.expr(date)?.text), Kind::Int))
     }
 
     fn aggregate(&mut self, name: &str, operands: &[&Expr], distinct: bool, over: Option<&WindowType>) -> Allowed<Sql> {
@@ -164,9 +166,13 @@ impl Translator<'_> {
 
     fn scalar(&mut self, name: &str, values: &[Sql]) -> Allowed<Sql> {
         match (name, values, self.dialect) {
+            // The first value decides the type.
+            ("nvl", [first, second], Oracle) if first.kind.is_text() && second.kind == Kind::Int => {
+                Ok(Sql::atom(format!("coalesce({}, {})", first.text, self.text(second)?), Kind::Text))
+            }
             ("coalesce", ..)
-            | ("nvl", [_, _], Oracle | Redshift)
-            | ("ifnull", [_, _], MySql | Sqlite)
+            | ("nvl", [_, _], Oracle | Redshift | H2 | Vertica)
+            | ("ifnull", [_, _], MySql | Sqlite | H2 | Vertica)
             | ("isnull", [_, _], SqlServer) => {
                 let values = self.choices(values.to_vec());
                 Ok(Sql::atom(format!("coalesce({})", list(&values)), self.common_kind(&values)?))
@@ -187,6 +193,29 @@ impl Translator<'_> {
             ("greatest" | "least", [_, _, ..], Postgres) => {
                 Ok(Sql::atom(format!("{name}({})", list(values)), self.common_kind(values)?))
             }
+            ("greatest" | "least", [_, _, ..], MySql | Oracle) => {
+                let present: Vec<String> =
+                    values.iter().map(|value| format!("{} IS NOT NULL", value.at(Level::Sum))).collect();
+                Ok(Sql::atom(
+                    format!("if({}, {name}({}), NULL)", present.join(" AND "), list(values)),
+                    self.common_kind(values)?,
+                ))
+            }
+            ("nvl2", [_, _, _], Oracle | Redshift) => {
+                Ok(Sql::atom(format!("nvl2({})", list(values)), self.common_kind(&values[1..])?))
+            }
+            ("ceil" | "ceiling", [value], _) => Ok(Sql::atom(format!("ceil({})", value.text), Kind::Number)),
+            ("to_number", [value], Oracle) => {
+                Ok(Sql::atom(format!("CAST(as_number({}) AS DECIMAL(38,18))", value.text), Kind::Decimal))
+            }
+            // A float's tie goes to the even neighbour.
+            ("round", [value, places], MySql) if places.text.parse::<u8>().is_ok() => {
+                let text = format!(
+                    "if(typeof({0}) IN ('double', 'float'), bround({0}, {1}), round({0}, {1}))",
+                    value.text, places.text
+                );
+                Ok(Sql::atom(text, Kind::Number))
+            }
             ("abs", [value], _) => Ok(Sql::atom(format!("abs({})", value.text), number(value.clone()).kind)),
             ("mod", [left, right], Postgres | MySql) => {
                 self.arithmetic(left.clone(), &BinaryOperator::Modulo, right.clone())
@@ -198,51 +227,21 @@ impl Translator<'_> {
             ("round", [value, places], Postgres | Oracle) if places.text.parse::<u8>().is_ok() => {
                 Ok(Sql::atom(format!("round({}, {})", value.text, places.text), Kind::Number))
             }
-            ("date", [value], Postgres | MySql) => Ok(Sql::atom(format!("date({})", value.text), Kind::Date)),
+            ("date", [value], MySql) if value.text.len() == 8 && value.text.parse::<u32>().is_ok() => {
+                Ok(Sql::atom(format!("to_date('{}', 'yyyyMMdd')", value.text), Kind::Date))
+            }
+            ("date", [value], _) if value.kind.is_number() => refuse("a number as a date"),
+            ("date", [value], Postgres | MySql | Vertica) => Ok(Sql::atom(format!("date({})", value.text), Kind::Date)),
             ("trunc", [value], Oracle) if value.kind.is_time() => {
                 Ok(Sql::atom(format!("date_trunc('day', {})", value.text), Kind::Timestamp))
             }
             ("datediff", [_, _], MySql) => Ok(Sql::atom(format!("datediff({})", list(values)), Kind::Int)),
-            ("concat", _, Postgres | Oracle | SqlServer) => self.concat(values, true),
-            ("concat", _, MySql | Redshift) => self.concat(values, false),
+            ("concat", _, Postgres | Oracle | SqlServer | H2) => self.concat(values, true),
+            ("concat", _, MySql | Redshift | Vertica) => self.concat(values, false),
             ("to_char", [value], Oracle) => Ok(Sql::atom(self.text(value)?, Kind::Text)),
             (_, [value, rest @ ..], _) => self.text_function(name, value, rest),
             _ => beyond(name),
         }
-    }
-
-    fn text_function(&mut self, name: &str, value: &Sql, rest: &[Sql]) -> Allowed<Sql> {
-        let count = |value: &Sql| value.text.parse::<u32>().ok();
-        let text = self.text(value);
-        let length = |function: &str| Ok(Sql::atom(format!("{function}({})", text.clone()?), Kind::Int));
-        let call = match (name, rest, self.dialect) {
-            ("length", [], MySql) => return length("octet_length"),
-            ("length" | "char_length" | "character_length", [], _) => return length("length"),
-            ("len", [], SqlServer) => return Ok(Sql::atom(format!("length(rtrim({}))", text?), Kind::Int)),
-            ("upper" | "lower", [], _) => format!("{name}_case({})", text?),
-            ("trim" | "ltrim" | "rtrim", [], _) => format!("{name}({})", text?),
-            ("left" | "right", [n], Postgres | Redshift | MySql | SqlServer) if count(n).is_some() => {
-                format!("{name}({}, {})", text?, n.text)
-            }
-            ("substr" | "substring", [from, ..], _)
-                if rest.len() < 3 && count(from) > Some(0) && rest.iter().all(|n| count(n).is_some()) =>
-            {
-                format!("substring({}, {})", text?, list(rest))
-            }
-            ("replace", [old, new], Postgres | Redshift | MySql | Sqlite) => {
-                format!("replace({}, {}, {})", text?, self.text(old)?, self.text(new)?)
-            }
-            ("replace", [old, new], Oracle) if old.text.starts_with('\'') => {
-                format!("replace({}, {}, coalesce({}, ''))", text?, old.text, self.text(new)?)
-            }
-            ("lpad" | "rpad", [n, pad], Postgres | MySql | Oracle)
-                if count(n).is_some() && pad.text.starts_with('\'') && pad.text != "''" =>
-            {
-                format!("{name}({}, {})", text?, list(rest))
-            }
-            _ => return beyond(name),
-        };
-        Ok(self.made_text(call))
     }
 
     /// The functions that have keywords between their operands.
@@ -260,6 +259,10 @@ impl Translator<'_> {
             Expr::Floor { expr: value, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
                 ("floor", vec![value])
             }
+            Expr::Ceil { expr: value, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
+                ("ceil", vec![value])
+            }
+            Expr::Position { expr, r#in } if self.is_postgres() => ("strpos", vec![r#in, expr]),
             Expr::RLike { .. } | Expr::SimilarTo { .. } => return refuse("a regular expression"),
             Expr::Interval(_) => return refuse("this form of interval"),
             Expr::Collate { .. } => return refuse("COLLATE"),
@@ -298,16 +301,16 @@ impl Translator<'_> {
     }
 }
 
-fn list(values: &[Sql]) -> String {
+pub fn list(values: &[Sql]) -> String {
     values.iter().map(|value| value.text.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 /// The text of a literal without holes.
-fn constant(expr: &Expr) -> Option<String> {
+pub fn constant(expr: &Expr) -> Option<String> {
     let Expr::Value(value) = expr else { return None };
     value.value.clone().into_string().filter(|text| !holes::within(text))
 }
 
-fn beyond<T>(function: &str) -> Allowed<T> {
+pub fn beyond<T>(function: &str) -> Allowed<T> {
     refuse(format!("the function {}", holes::replace(function, |_| "*".into())))
 }

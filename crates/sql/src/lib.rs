@@ -5,6 +5,7 @@
 //! few markers that the runtime's `spark_sql` module settles. That module's header lists them.
 
 mod columns;
+mod dates;
 mod ddl;
 mod expr;
 mod functions;
@@ -14,6 +15,7 @@ mod query;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod texts;
 mod tokens;
 mod translator;
 mod types;
@@ -22,6 +24,7 @@ use decant_ir::{Dialect, Type};
 
 pub use columns::columns;
 pub use ddl::tables;
+pub use tokens::split;
 
 /// A part of SQL as a job concatenates it. Holes count from 0.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,6 +9,8 @@ const TO_CHAR: &[(&str, &str)] = &[
     ("DDD", "DDD"),
     ("DD", "dd"),
     ("HH24", "HH"),
+    ("HH12", "hh"),
+    ("HH", "hh"),
     ("MI", "mm"),
     ("SS", "ss"),
 ];

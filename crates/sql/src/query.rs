@@ -35,9 +35,18 @@ impl Translator<'_> {
             }
             body => self.body(body)?,
         };
+        let orderable = self.orderable.take();
         match &query.order_by {
             None => {}
             Some(OrderBy { kind: OrderByKind::Expressions(keys), interpolate: None }) => {
+                if let Some(known) = orderable {
+                    for key in keys {
+                        let key = self.key(&key.expr)?;
+                        if key.parse::<u32>().is_err() && !known.iter().any(|known| known.eq_ignore_ascii_case(&key)) {
+                            return refuse("a column that is neither grouped nor aggregated");
+                        }
+                    }
+                }
                 text += &format!("\nORDER BY {}", self.order(keys)?);
             }
             Some(_) => return refuse("this form of ORDER BY"),
@@ -157,17 +166,17 @@ impl Translator<'_> {
             return refuse(*clause);
         }
         self.usage = Default::default();
-        let mut items = Vec::new();
+        let (mut items, mut aggregated) = (Vec::new(), Vec::new());
         for item in &select.projection {
+            let earlier = std::mem::take(&mut self.usage.aggregates);
             let (value, alias) = self.item(item)?;
+            aggregated.push(self.usage.aggregates);
+            self.usage.aggregates |= earlier;
             items.push((value, alias, std::mem::take(&mut self.usage.columns)));
         }
         let grouped = self.usage.aggregates || !keys.is_empty();
-        let list = commas(&items, |(value, alias, _)| {
-            Ok(alias.as_ref().map_or_else(|| value.clone(), |alias| format!("{value} AS {alias}")))
-        })?;
         let distinct = if select.distinct == Some(Distinct::Distinct) { "DISTINCT " } else { "" };
-        let mut text = format!("SELECT {distinct}{list}");
+        let mut text = String::new();
         if !self.is_dual(&select.from) {
             // In Spark a comma binds as tightly as JOIN, which moves rows only around a right or full join.
             let keeps_right = |join: &Join| {
@@ -202,15 +211,37 @@ impl Translator<'_> {
         let is_key_column = |column: &String| {
             keys.iter().any(|key| !key.contains(' ') && last_name(key) == *column || key.eq_ignore_ascii_case(column))
         };
-        let settled = items.iter().zip(1..).all(|((value, alias, columns), position)| {
-            is_key(value)
+        let (mut list, mut is_loose) = (Vec::new(), false);
+        for (index, (value, alias, columns)) in items.iter().enumerate() {
+            let is_settled = is_key(value)
                 || alias.as_deref().is_some_and(is_key)
-                || is_key(&format!("{position}"))
-                || columns.iter().all(is_key_column)
-        });
-        if grouped && !settled {
-            return refuse("a column that is neither grouped nor aggregated");
+                || is_key(&format!("{}", index + 1))
+                || columns.iter().all(is_key_column);
+            let named =
+                |value: &str| alias.as_ref().map_or_else(|| value.to_owned(), |alias| format!("{value} AS {alias}"));
+            list.push(match &columns[..] {
+                _ if !grouped || is_settled => named(value),
+                // MySQL takes it from any row of the group.
+                _ if self.dialect != Dialect::MySql
+                    || aggregated[index]
+                    || value.ends_with('*')
+                    || value.contains(" OVER (")
+                    || select.having.is_some() =>
+                {
+                    return refuse("a column that is neither grouped nor aggregated");
+                }
+                [only] if alias.is_none() && last_name(value) == *only => {
+                    format!("any_value({value}) AS {}", value.rsplit('.').next().unwrap_or(value))
+                }
+                _ => named(&format!("any_value({value})")),
+            });
+            is_loose |= grouped && !is_settled;
         }
+        let text = format!("SELECT {distinct}{}{text}", list.join(", "));
+        let names = items
+            .iter()
+            .filter_map(|(value, alias, _)| alias.clone().or_else(|| Some(value.rsplit('.').next()?.to_owned())));
+        self.orderable = is_loose.then(|| names.chain(keys.iter().cloned()).collect());
         if !grouped && select.having.is_some() {
             return refuse("HAVING without groups");
         }
@@ -289,9 +320,13 @@ impl Translator<'_> {
         })
     }
 
-    fn joined(&mut self, from: &TableWithJoins) -> Allowed<String> {
-        let mut text = self.relation(&from.relation)?;
-        for join in &from.joins {
+    pub fn joined(&mut self, from: &TableWithJoins) -> Allowed<String> {
+        Ok(self.relation(&from.relation)? + &self.joins(&from.joins)?)
+    }
+
+    pub fn joins(&mut self, joins: &[Join]) -> Allowed<String> {
+        let mut text = String::new();
+        for join in joins {
             let (words, constraint) = match &join.join_operator {
                 JoinOperator::Join(on) | JoinOperator::Inner(on) => ("JOIN", on),
                 JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => ("LEFT JOIN", on),

@@ -79,15 +79,28 @@ impl Translator<'_> {
     }
 
     fn update(&mut self, update: &Update) -> Allowed<String> {
-        let Update { from: None, returning: None, output: None, or: None, limit: None, .. } = update else {
-            return refuse("an UPDATE with FROM, LIMIT or RETURNING");
+        let Update { returning: None, output: None, or: None, limit: None, .. } = update else {
+            return refuse("an UPDATE with LIMIT or RETURNING");
         };
-        let target = self.target(std::slice::from_ref(&update.table))?;
+        let others = match &update.from {
+            Some(UpdateTableFromKind::AfterSet(from) | UpdateTableFromKind::BeforeSet(from)) => &from[..],
+            None => &[],
+        };
+        let (target, called) = if self.dialect == Dialect::SqlServer && !others.is_empty() {
+            self.named_target(&update.table.to_string(), others)?
+        } else {
+            self.target(&update.table, others)?
+        };
         let mut assigned = Vec::new();
         let assignments = commas(&update.assignments, |assignment| {
             let AssignmentTarget::ColumnName(assignee) = &assignment.target else {
                 return refuse("an assignment to several columns");
             };
+            if let [.., owner, _] = parts(assignee)?[..]
+                && !name(owner)?.eq_ignore_ascii_case(&called)
+            {
+                return refuse("a change of a joined table");
+            }
             self.usage = Default::default();
             let (assignee, value) = (column(assignee)?, self.expr(&assignment.value)?);
             // MySQL assigns from left to right.
@@ -104,21 +117,42 @@ impl Translator<'_> {
 
     fn delete(&mut self, delete: &Delete) -> Allowed<String> {
         let (FromTable::WithFromKeyword(from) | FromTable::WithoutKeyword(from)) = &delete.from;
-        match delete {
-            Delete { using: None, returning: None, output: None, limit: None, tables, .. } if tables.is_empty() => {
-                Ok(format!("DELETE FROM {}{}", self.target(from)?, self.filter("WHERE", delete.selection.as_ref())?))
-            }
-            _ => refuse("a DELETE with a join, LIMIT or RETURNING"),
-        }
+        let Delete { returning: None, output: None, limit: None, .. } = delete else {
+            return refuse("a DELETE with LIMIT or RETURNING");
+        };
+        let (target, _) = match (&delete.tables[..], &from[..], &delete.using) {
+            ([], [table], None) => self.target(table, &[])?,
+            ([], [table], Some(others)) if self.is_postgres() => self.target(table, others)?,
+            ([table], from, None) => self.named_target(&table.to_string(), from)?,
+            _ => return refuse("a change of a joined table"),
+        };
+        Ok(format!("DELETE FROM {target}{}", self.filter("WHERE", delete.selection.as_ref())?))
     }
 
-    fn target(&mut self, from: &[TableWithJoins]) -> Allowed<String> {
+    /// The table that is changed with those that are joined to it, and what the statement calls it.
+    fn target(&mut self, first: &TableWithJoins, others: &[TableWithJoins]) -> Allowed<(String, String)> {
+        let (table, called) = self.table(&first.relation)?;
+        let mut text = format!("{} AS {called}{}", self.written(&table)?, self.joins(&first.joins)?);
+        for other in others {
+            text += &format!(", {}", self.joined(other)?);
+        }
+        let drops_rows = text.contains("\nRIGHT JOIN") || text.contains("\nFULL JOIN");
+        if drops_rows { refuse("a change through a right or full join") } else { Ok((text, called)) }
+    }
+
+    /// The same, where the statement names the first of its tables once more.
+    fn named_target(&mut self, named: &str, from: &[TableWithJoins]) -> Allowed<(String, String)> {
+        let is_first = |first: &TableWithJoins| match &first.relation {
+            TableFactor::Table { name, alias, .. } => alias
+                .iter()
+                .map(|alias| alias.name.to_string())
+                .chain([name.to_string()])
+                .any(|own| own.eq_ignore_ascii_case(named)),
+            _ => false,
+        };
         match from {
-            [TableWithJoins { relation, joins }] if joins.is_empty() => {
-                let (table, called) = self.table(relation)?;
-                Ok(format!("{} AS {called}", self.written(&table)?))
-            }
-            _ => refuse("a change through a join"),
+            [first, others @ ..] if is_first(first) => self.target(first, others),
+            _ => refuse("a change of a joined table"),
         }
     }
 
@@ -180,12 +214,18 @@ fn means_nothing(tokens: &[Token]) -> bool {
         .any(|token| is(token, "select insert update delete truncate exec execute drop create alter"));
     let starts = |words| Cursor(tokens).all(words);
     let mut setting = Cursor(tokens);
-    let harmless_setting = setting.any("set") && !tokens.contains(&Token::Comma) && {
-        setting.any("session global");
-        setting.at(
-            "names nocount foreign_key_checks local_infile client_encoding statement_timeout work_mem sql_safe_updates",
+    let harmless_setting = setting.any("set")
+        && !tokens.contains(&Token::Comma)
+        && {
+            setting.any("session global");
+            let is_timeout =
+                matches!(setting.0.first(), Some(Token::Word(word)) if word.value.to_lowercase().ends_with("_timeout"));
+            is_timeout || setting.at(
+            "names nocount foreign_key_checks local_infile client_encoding work_mem sql_safe_updates sql_log_bin unique_checks \
+             maintenance_work_mem synchronous_commit client_min_messages default_tablespace max_allowed_packet \
+             max_heap_table_size tmp_table_size sort_buffer_size join_buffer_size group_concat_max_len",
         )
-    };
+        };
     let upkeep = [
         "create index",
         "create nonclustered index",
@@ -193,9 +233,22 @@ fn means_nothing(tokens: &[Token]) -> bool {
         "optimize table",
         "update statistics",
         "comment on",
+        "create schema",
+        "drop index",
+        "alter index",
     ];
+    let mut altered = Cursor(tokens);
+    let is_upkeep_of_table =
+        altered.all("alter table") && altered.name().is_some() && !tokens.contains(&Token::Comma) && {
+            ["owner to", "disable keys", "enable keys", "add index", "add key", "drop index"]
+                .into_iter()
+                .any(|words| altered.all(words))
+        };
     !goes_on
-        && (harmless_setting || upkeep.into_iter().any(starts) || Cursor(tokens).at("analyze analyse vacuum reindex"))
+        && (harmless_setting
+            || is_upkeep_of_table
+            || upkeep.into_iter().any(starts)
+            || Cursor(tokens).at("analyze analyse vacuum reindex"))
 }
 
 /// Names a statement by its first keywords.

@@ -194,3 +194,33 @@ ALTER TABLE [dbo].[t] ADD  CONSTRAINT [d]  DEFAULT ((1)) FOR [live]
 GO";
     assert_eq!(described(ddl), "t: id int!#, live boolean=1, note string; [id] [] []");
 }
+
+#[test]
+fn columns_are_named_as_the_database_labels_them() {
+    let named = |dialect, sql| columns(dialect, &pieces(sql)).map(|names| names.join("|"));
+    let query =
+        r#"WITH c AS (SELECT 1) SELECT t.Id, "A b", Max(x), y::int, 1 + 2, z Alias, CASE WHEN a THEN b END FROM t"#;
+    assert_eq!(named(Postgres, query).unwrap(), "id|A b|max|y|?column?|alias|case");
+    assert_eq!(
+        named(MySql, "SELECT DISTINCT Count( * ), 'x' 'y', d + INTERVAL 1 day FROM t").unwrap(),
+        "Count( * )|y|d + INTERVAL 1 day"
+    );
+    assert_eq!(named(SqlServer, "SELECT TOP 5 [a b], total = x + 1, max(y) FROM t").unwrap(), "a b|total|");
+    assert_eq!(named(Oracle, "SELECT * FROM (SELECT a, b+1 FROM t) WHERE a > §").unwrap(), "A|B+1");
+    for open in ["SELECT t.*, a FROM t", "SELECT § FROM t", "CALL p()", "SELECT * FROM (SELECT a FROM t) x, u"] {
+        assert_eq!(named(Postgres, open), None, "{open}");
+    }
+}
+
+#[test]
+fn a_marker_is_no_part_of_an_operator() {
+    assert_eq!(
+        spark(Postgres, "SELECT a FROM t WHERE a>=? AND b<?"),
+        "SELECT a FROM {t} AS t WHERE a >= :p0 AND b < :p1"
+    );
+}
+
+#[test]
+fn a_script_splits_outside_quotes_and_comments() {
+    assert_eq!(split("a ';'; -- b;\n c /* ; */ \"é;\";\n -- d"), ["a ';'", "-- b;\n c /* ; */ \"é;\""]);
+}

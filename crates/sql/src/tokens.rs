@@ -23,8 +23,59 @@ fn grammar(dialect: Dialect) -> &'static dyn grammars::Dialect {
     }
 }
 
+/// A script's code, and its literals, quoted names and comments, each with whether it is code.
+fn stretches(mut text: &str) -> impl Iterator<Item = (&str, bool)> {
+    const ENCLOSED: [(&str, &str); 5] = [("--", "\n"), ("/*", "*/"), ("'", "'"), ("\"", "\""), ("`", "`")];
+    let opening = |rest: &str| ENCLOSED.into_iter().find(|(open, _)| rest.starts_with(open));
+    std::iter::from_fn(move || {
+        let enclosed = opening(text);
+        let end = match enclosed {
+            Some((open, close)) => text[open.len()..].find(close).map(|end| open.len() + end + close.len()),
+            None => text
+                .match_indices(['-', '/', '\'', '"', '`'])
+                .map(|(at, _)| at)
+                .find(|at| opening(&text[*at..]).is_some()),
+        };
+        let stretch;
+        (stretch, text) = text.split_at(end.unwrap_or(text.len()));
+        (!stretch.is_empty()).then_some((stretch, enclosed.is_none()))
+    })
+}
+
+/// The statements of a script as they are written, without those that hold only comments.
+pub fn split(script: &str) -> Vec<&str> {
+    let (mut found, mut start, mut at, mut has_code) = (Vec::new(), 0, 0, false);
+    for (stretch, is_code) in stretches(script).chain([(";", true)]) {
+        has_code |= stretch.starts_with(['\'', '"', '`']) || stretch.starts_with("/*!");
+        for (offset, letter) in stretch.char_indices().filter(|_| is_code) {
+            if letter == ';' {
+                found.extend(std::mem::take(&mut has_code).then(|| script[start..at + offset].trim()));
+                start = at + offset + 1;
+            }
+            has_code |= letter != ';' && !letter.is_whitespace();
+        }
+        at += stretch.len();
+    }
+    found
+}
+
+/// `None` if the text lacks the character.
+fn respelt(text: &str, letter: char, with: &str) -> Option<String> {
+    let each =
+        |(stretch, is_code): (&str, bool)| if is_code { stretch.replace(letter, with) } else { stretch.to_owned() };
+    text.contains(letter).then(|| stretches(text).map(each).collect())
+}
+
 /// The tokens without white space and comments. JDBC's `?` markers come numbered.
 pub fn read(dialect: Dialect, text: &str) -> Option<Vec<Token>> {
+    let respelt = match dialect {
+        // The driver takes its markers out first, so none is a part of an operator.
+        Dialect::Postgres | Dialect::Redshift | Dialect::Vertica => respelt(text, '?', " ? "),
+        // Oracle takes the wide comma of East Asian keyboards for its own.
+        Dialect::Oracle => respelt(text, '，', ","),
+        _ => None,
+    };
+    let text = respelt.as_deref().unwrap_or(text);
     let mut tokens = Tokenizer::new(grammar(dialect), text).tokenize().ok()?;
     // MariaDB runs what such a comment holds.
     let runs =
@@ -33,6 +84,16 @@ pub fn read(dialect: Dialect, text: &str) -> Option<Vec<Token>> {
         return None;
     }
     tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+    if matches!(dialect, Dialect::Postgres | Dialect::Redshift)
+        && tokens.iter().any(|token| is(token, "isnull notnull"))
+    {
+        let standard = |token: Token| match () {
+            () if is(&token, "isnull") => ["IS", "NULL"].map(Token::make_keyword).to_vec(),
+            () if is(&token, "notnull") => ["IS", "NOT", "NULL"].map(Token::make_keyword).to_vec(),
+            () => vec![token],
+        };
+        tokens = tokens.into_iter().flat_map(standard).collect();
+    }
     let is_marker =
         |token: &&mut Token| **token == Token::Question || matches!(token, Token::Placeholder(p) if p == "?");
     for (number, marker) in tokens.iter_mut().filter(is_marker).enumerate() {

@@ -95,6 +95,8 @@ pub struct Translator<'a> {
     /// The qualifiers that lost a schema or a hole.
     pub shortened: Vec<String>,
     pub usage: Usage,
+    /// After a SELECT that takes columns from any row of a group: what it can be ordered by.
+    pub orderable: Option<Vec<String>>,
     depth: usize,
 }
 
@@ -112,6 +114,7 @@ impl<'a> Translator<'a> {
             unaliased: Vec::new(),
             shortened: Vec::new(),
             usage: Usage::default(),
+            orderable: None,
             depth: 0,
         }
     }
@@ -138,10 +141,7 @@ impl<'a> Translator<'a> {
 
     /// Whether only the core of standard SQL is translated.
     pub fn core_only(&self) -> bool {
-        matches!(
-            self.dialect,
-            Dialect::Db2 | Dialect::Teradata | Dialect::Snowflake | Dialect::Vertica | Dialect::H2 | Dialect::Other
-        )
+        matches!(self.dialect, Dialect::Db2 | Dialect::Teradata | Dialect::Snowflake | Dialect::Other)
     }
 
     pub fn read(&mut self, parts: &[&str]) -> Allowed<String> {

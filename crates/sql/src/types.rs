@@ -37,12 +37,16 @@ pub fn read(dialect: Dialect, cursor: &mut Cursor) -> Option<SqlType> {
     let plain = |spark: &str, kind| SqlType { spark: spark.into(), kind, length: None, serial: false, castable: true };
     let stored = |spark: &str, kind| SqlType { castable: false, ..plain(spark, kind) };
     let decimal = |precision: u32, scale: u32| plain(&format!("decimal({precision},{scale})"), Kind::Decimal);
-    let integers =
-        ["tinyint", "smallint int2 smallserial", "int integer int4 mediumint serial", "bigint int8 bigserial signed"];
+    let integers = [
+        "tinyint",
+        "smallint int2 smallserial",
+        "int integer int4 mediumint serial",
+        "bigint int8 bigserial signed unsigned",
+    ];
     if let Some(rank) = integers.iter().position(|names| is(names)) {
         let rank = match dialect {
             Dialect::Oracle => return Some(decimal(38, 0)),
-            Dialect::Sqlite => 3,
+            Dialect::Sqlite | Dialect::Vertica => 3,
             Dialect::MySql if name == "serial" => 3,
             Dialect::SqlServer => rank.max(1),
             _ => rank + usize::from(unsigned),
@@ -53,7 +57,7 @@ pub fn read(dialect: Dialect, cursor: &mut Cursor) -> Option<SqlType> {
     }
     let single = match dialect {
         Dialect::MySql => is("float"),
-        Dialect::Sqlite | Dialect::Oracle => is("binary_float"),
+        Dialect::Sqlite | Dialect::Oracle | Dialect::Vertica => is("binary_float"),
         _ => is("real float4") || (is("float") && sizes.first().is_some_and(|bits| *bits <= 24)),
     };
     Some(match sizes[..] {

@@ -3,6 +3,7 @@
 from ..databases.dimensions import Dimension, load_dimension
 from ..databases.keyed import Versions, load_keyed
 from ..databases.model import Connection, Conventions, Database, Login, Sql, TableColumn, TableDefinition, Target
+from ..databases.numbering import insert_keyed
 from ..databases.operations import (
     accepted_rows,
     connect,
@@ -28,6 +29,7 @@ __all__ = [
     "accepted_rows",
     "connect",
     "copy_tables",
+    "insert_keyed",
     "join_sql",
     "load_dimension",
     "load_keyed",

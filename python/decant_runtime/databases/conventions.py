@@ -71,6 +71,12 @@ def bound_column(value: Column, kind: str, conventions: Conventions, column: Tab
     return F.bround(value, column.places) if kind == "double" and column.places is not None else None
 
 
+def bound_columns(rows: DataFrame, names: Sequence[str], conventions: Conventions) -> list[Column]:
+    kinds = {name.lower(): kind for name, kind in rows.dtypes}
+    bound = (bound_column(F.col(name), kinds[name.lower()], conventions, TableColumn(name)) for name in names)
+    return [F.col(name) if value is None else value for name, value in zip(names, bound, strict=True)]
+
+
 def bound_rows(rows: DataFrame, target: Target, conventions: Conventions) -> tuple[DataFrame, Target]:
     """Adds the values that the table gets where they differ from the rows' own, and fills the target from those."""
     if conventions == Conventions():

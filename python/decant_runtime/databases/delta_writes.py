@@ -131,7 +131,7 @@ class DeltaWrite:
         rows = rows.withColumn(REFUSAL, F.coalesce(*reasons, F.lit(None).cast("string")))
         accepted = F.col(REFUSAL).isNull()
         # Otherwise MERGE alone finds out which rows are new.
-        must_know_new = account or self._unique_keys() or self.rules.generated
+        must_know_new = bool(account or self._unique_keys() or self.rules.generated)
         must_know_new = must_know_new or self.target.must_match or not self.meets_own
         if not (reasons or self.keys or must_know_new):
             return Written(rows.withColumn("_new", F.lit(True)))

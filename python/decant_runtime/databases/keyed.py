@@ -2,7 +2,7 @@
 
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -16,12 +16,12 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from .. import columns as C
 from .. import values as V
 from ..job import Job
-from ..rows import free_names, number, stage
+from ..rows import free_names, stage
 from ..types import ROW, Row
 from .conventions import assigned, bound_column, bound_rows, compared
 from .model import Connection, Target
+from .numbering import insert_numbered, is_left_to_database
 from .operations import as_one, refusals, write_table
-from .outside import Outside
 
 _BATCH = 10_000
 
@@ -124,6 +124,7 @@ class _Load:
         self.slots = {column.name: f"_slot{index}" for index, column in enumerate(target.columns)}
         self.surrogate = next(column for column in target.columns if column.name == surrogate)
         self.sources = {column.name: column.filled_by for column in target.columns if column.update}
+        self.values = [column.name for column in target.columns if column.update and not column.key]
         self.target = replace(target, columns=[replace(one, source=self.slots[one.name]) for one in target.columns])
         self.table = stage(job, connection.rows(self.target))
         self.types = {name: self.table.schema[slot].dataType for name, slot in self.slots.items()}
@@ -153,37 +154,28 @@ class _Load:
     def present(self) -> dict[str, Column]:
         return {name: self.instant(name, F.col(slot)) for name, slot in self.slots.items()}
 
-    def write(self, rows: DataFrame, names: Iterable[str], *, update: bool = False) -> None:
-        wanted = set(names)
+    def _target(self, names: Collection[str], update: bool) -> Target:
         columns = [
-            replace(column, key=update and column.name == self.surrogate.name, update=True, places=None)
+            replace(
+                column,
+                key=update and column.name == self.surrogate.name,
+                update=True,
+                places=None,
+                generated=False,
+                sql=None,
+            )
             for column in self.target.columns
-            if column.name in wanted
+            if column.name in names
         ]
-        if self.slots[self.surrogate.name] in rows.columns:
-            columns = [replace(column, generated=False, sql=None) for column in columns]
-        target = replace(self.target, columns=columns, mode="update" if update else "insert")
-        write_table(self.job, self.component, rows, self.connection, target)
+        return replace(self.target, columns=columns, mode="update" if update else "insert")
 
-    @property
-    def is_left_to_database(self) -> bool:
-        return self.surrogate.sql is not None or (self.surrogate.generated and isinstance(self.connection, Outside))
-
-    def _surrogates(self) -> DataFrame:
-        alone = replace(self.surrogate, source="_made")
-        return self.connection.rows(replace(self.target, columns=[alone])).select(F.col("_made").cast("long"))
+    def write(self, rows: DataFrame, names: Collection[str], *, update: bool = False) -> None:
+        write_table(self.job, self.component, rows, self.connection, self._target(names, update))
 
     def insert(self, new: DataFrame, names: Iterable[str]) -> DataFrame:
-        """Adds the rows in the order of `ROW`. Gives each one's `ROW` as `_born`, with its surrogate key `_made`."""
-        highest = self._surrogates().agg(F.max("_made")).collect()[0][0] or 0
-        slot, new = self.slots[self.surrogate.name], number(self.job, new, "_next")
-        if self.is_left_to_database:
-            self.write(new.drop(slot), [*names, self.surrogate.name])
-            made = number(self.job, self._surrogates().filter(F.col("_made") > highest).orderBy("_made"), "_next")
-            return new.join(made.drop(ROW), "_next").select(F.col(ROW).alias("_born"), "_made")
-        new = new.withColumn(slot, F.col("_next").cast("long") + highest)
-        self.write(new, [*names, self.surrogate.name])
-        return new.select(F.col(ROW).alias("_born"), F.col(slot).alias("_made"))
+        target = self._target([*names, self.surrogate.name], update=False)
+        surrogate = replace(self.surrogate, source=self.slots[self.surrogate.name])
+        return insert_numbered(self.job, self.component, new, self.connection, target, surrogate)
 
     def combinations(self, given: Mapping[str, Column]) -> DataFrame:
         """Gives for each `ROW` the key that it `_found`, or the row with which its own was `_born`."""
@@ -231,13 +223,16 @@ class _Load:
         offered, present = self._offered(given, rules), self.present()
         known = self.table.select(self.key(present).alias("_key"), ROW, self._record(present).alias("new"))
         known = known.join(offered.select("_key"), "_key", "left_semi").withColumn("_offered", F.lit(False))
-        keys = {key.name for key in self.target.keys}
+        slots = self.slots
         replay = _Replay(
-            *(self.slots[name] for name in (self.surrogate.name, rules.number, rules.start, rules.end)),  # type: ignore[arg-type]
-            *(
-                [self.slots[name] for name in names]
-                for names in (self.sources.keys() - keys, rules.versioned, rules.everywhere, rules.updated_at)
-            ),
+            surrogate=slots[self.surrogate.name],
+            number=slots[rules.number],
+            start=slots[rules.start],
+            end=slots[rules.end],
+            values=[slots[name] for name in self.values],
+            versioned=[slots[name] for name in rules.versioned],
+            everywhere=[slots[name] for name in rules.everywhere],
+            updated_at=[slots[name] for name in rules.updated_at],
             open_start=rules.open_start,
             remembers=rules.remembers,
         )
@@ -265,12 +260,9 @@ class _Load:
                 F.lit(rules.unknown).alias(slot), F.lit(1).alias(self.slots[rules.number])
             )
             # SQL Server takes no value for an identity column.
-            is_refused = (
-                self.connection.database.dialect == "sqlserver"
-                and self.surrogate.generated
-                and self.is_left_to_database
-            )
-            self.write(row.drop(slot) if is_refused else row, [self.surrogate.name, rules.number])
+            is_identity = self.surrogate.generated and is_left_to_database(self.connection, self.surrogate)
+            is_refused = is_identity and self.connection.database.dialect == "sqlserver"
+            self.write(row, [rules.number] if is_refused else [self.surrogate.name, rules.number])
 
     def versions(self, given: Mapping[str, Column], rules: Versions) -> DataFrame:
         replayed = self._replayed(given, rules)
@@ -278,9 +270,8 @@ class _Load:
             self._add_unknown(rules)
         versions = replayed.filter(F.col("version").isNotNull())
         changed = versions.filter(F.col("_born").isNull()).select("version.*")
-        keys = {key.name for key in self.target.keys}
         if not changed.isEmpty():
-            may_change = [*(self.sources.keys() - keys), rules.end, *rules.updated_at, *rules.is_last]
+            may_change = [*self.values, rules.end, *rules.updated_at, *rules.is_last]
             self.write(changed, [self.surrogate.name, *may_change], update=True)
         new = versions.filter(F.col("_born").isNotNull()).select("version.*", F.col("_born").alias(ROW))
         made = self.insert(new, self.slots)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from pyspark.errors import PySparkException
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -20,7 +20,7 @@ from ..types import ROW
 from . import spark_sql
 from .delta_writes import DeltaWrite
 from .model import Conventions, Database, Refused, Sql, TableDefinition, Target, Written, plain_name, unquoted
-from .sql_text import parameter_markers, table_name
+from .sql_text import COLLATIONS, parameter_markers, split, table_name, with_parameters
 from .transactions import Transaction
 from .warehouse import is_bounded
 
@@ -137,6 +137,29 @@ class Lakehouse:
             parts = [stage(self.job, reduce(lambda a, b: a.union(b), group)) for group in groups]
         return reduce(lambda a, b: a.union(b), parts).toDF(*names, "_turn", ROW)
 
+    def joined(self, sql: Sql, keys: DataFrame, first_only: bool) -> DataFrame | None:
+        """A lateral join. It keeps no order among the rows of one query, and Spark plans only some of them."""
+        self.check_parameters(sql.bound(keys.columns[1:]))
+        statement, keys = (
+            sql.statements[0],
+            keys.toDF("_turn", *(f"_p{index}" for index in range(len(keys.columns) - 1))),
+        )
+        if first_only and len(split(statement, "LIMIT")) == 1:
+            statement += "\nLIMIT 1"
+        if len(sql.statements) > 1 or (len(split(statement, "ORDER")) > 1 and not statement.endswith("\nLIMIT 1")):
+            return None
+        texts = {name for name, kind in keys.dtypes if kind == "string" and self.database.dialect in COLLATIONS}
+        statement = with_parameters(
+            statement, lambda name: f"collated(_keys._{name})" if f"_{name}" in texts else f"_keys._{name}"
+        )
+        keys.createTempView(view := f"keys_{uuid.uuid4().hex}")
+        try:
+            rows = self.run(f"SELECT _found.*, _turn FROM {view} AS _keys, LATERAL ({statement}) AS _found", sql.values)
+            staged = stage(self.job, rows.toDF(*(f"_{index}" for index in range(len(rows.columns)))))
+        except AnalysisException:
+            return None
+        return staged.toDF(*rows.columns, ROW)
+
     def execute(self, sql: Sql, parameters: Sequence[Any]) -> None:
         values = sql.bound(parameters).values
         for statement in sql.statements:
@@ -162,6 +185,10 @@ class Lakehouse:
         self.provide(target.table, self.described(target))
         table = self.job.spark.table(self.reading(target.table))
         return table.select(*(F.col(plain_name(column.name)).alias(column.filled_by) for column in target.columns))
+
+    def numbered_column(self, target: Target) -> str:
+        rules = self.warehouse.rules(self.provide(target.table, self.described(target)))
+        return [*rules.generated, *rules.fields][0]
 
     def write(self, rows: DataFrame, target: Target, account: bool) -> Written:
         table, described = self.locate(target.table), self.described(target)

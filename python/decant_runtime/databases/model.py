@@ -196,8 +196,17 @@ class Connection(Protocol):
     def queries(self, numbered: Mapping[int, Sql], types: Sequence[str]) -> DataFrame:
         """The rows of all, with two more columns: the query's number, and the row's position."""
 
+    def joined(self, sql: Sql, keys: DataFrame, first_only: bool) -> DataFrame | None:
+        """As `queries`, in one go: `keys` have each query's number `_turn`, then the values of its `?`s.
+
+        None where that cannot be done. With `first_only`, no query's further rows are needed.
+        """
+
     def rows(self, target: Target) -> DataFrame:
         """All rows of the table, in the target's columns and their types."""
+
+    def numbered_column(self, target: Target) -> str:
+        """The column that the table is known to generate, or else its first."""
 
     def execute(self, sql: Sql, parameters: Sequence[Any]) -> None: ...
 

@@ -174,6 +174,9 @@ class Outside:
 
         return positioned(self._staged([read(number, sql) for number, sql in numbered.items()]))
 
+    def joined(self, sql: Sql, keys: DataFrame, first_only: bool) -> DataFrame | None:
+        return None
+
     def _parts(self, text: str) -> list[str]:
         """Other connections see neither this one's transaction nor one order of rows, so such a query stays whole."""
         is_whole = (
@@ -192,11 +195,19 @@ class Outside:
         part = f"{value} % {count}" if self.database.dialect == "sqlserver" else f"MOD({value}, {count})"
         return [f"{every} WHERE FLOOR({part}) = {index}" for index in range(count)]
 
+    def _columns(self, statements: Statements) -> list[str]:
+        return list(self._table(f"SELECT * FROM {statements.table} WHERE 1 = 0", []).column_names)
+
+    def numbered_column(self, target: Target) -> str:
+        declared = self.database.definitions.get(target.table.lower().rpartition(".")[2])
+        generated = [column.name for column in declared.columns if column.generated] if declared else []
+        return [*generated, *self._columns(self._statements(target))][0]
+
     def _statements(self, target: Target) -> Statements:
         if not self.conventions.bare_names:
             return Statements(self.driver, target)
         target = replace(target, table=".".join(self.driver.bare(part) for part in target.table.split(".") if part))
-        own = self._table(f"SELECT * FROM {Statements(self.driver, target).table} WHERE 1 = 0", []).column_names
+        own = self._columns(Statements(self.driver, target))
 
         def spelt(name: str) -> str:
             candidates = (self.driver.bare(name), name, *(one for one in own if one.lower() == name.lower()))
@@ -272,7 +283,8 @@ class Outside:
     def write(self, rows: DataFrame, target: Target, account: bool) -> Written:
         self.allow_changes()
         rows, statements = stage(self.job, rows), self._statements(target)
-        names = list(dict.fromkeys([ROW, *(column.filled_by for column in target.columns if column.takes_value)]))
+        filled = (column for column in target.columns if column.takes_value and (column.key or not column.generated))
+        names = list(dict.fromkeys([ROW, *(column.filled_by for column in filled)]))
         written, refusals = Written(rows), []
         bulk = statements.bulk() if self.driver.savepoint and not account else None
         with self._cursor() as cursor:

@@ -13,7 +13,7 @@ from ..job import Job
 from ..rows import data_columns, free_names, in_order, safely_named, stage
 from ..turns import each_row
 from ..types import ROW, spark_type
-from .conventions import bound_values, parameter_values, widened
+from .conventions import bound_columns, bound_values, parameter_values, widened
 from .model import Connection, Refused, Sql
 from .operations import refusals
 from .outside import Outside
@@ -158,15 +158,26 @@ def join_sql(
     names = data_columns(rows) if parameters is None else parameters
     turn = F.col(ROW) if repeat or acts else F.min(ROW).over(Window.partitionBy(F.lit(0), *names))
     rows = stage(job, rows).withColumn("_turn", turn)
-    queries = {
-        row["_turn"]: sql.bound(bound_values(parameter_values(row, names, decimals), connection.conventions))
-        for row in each_row(job, rows.filter(F.col("_turn") == F.col(ROW)).select("_turn", ROW, *dict.fromkeys(names)))
-    }
+    keys = rows.filter(F.col("_turn") == F.col(ROW))
     if acts and isinstance(connection, Outside):
         connection.allow_changes()
-    found = _results(job, component, connection, queries, fields, by_name).withColumnRenamed(ROW, "_match")
-    if job.platform.is_trial:
-        found = job.platform.with_samples(job, found, fields).fillna(next(iter(queries), 0), ["_turn"])
+    found = None
+    if not (repeat or acts or decimals):
+        with refusals(job, component):
+            found = connection.joined(
+                sql, keys.select("_turn", *bound_columns(keys, names, connection.conventions)), limit == 1
+            )
+    if found is None:
+        queries = {
+            row["_turn"]: sql.bound(bound_values(parameter_values(row, names, decimals), connection.conventions))
+            for row in each_row(job, keys.select("_turn", ROW, *dict.fromkeys(names)))
+        }
+        found = _results(job, component, connection, queries, fields, by_name)
+        if job.platform.is_trial:
+            found = job.platform.with_samples(job, found, fields).fillna(next(iter(queries), 0), ["_turn"])
+    else:
+        found = _bound(component, connection, found, fields, by_name, "_turn", ROW)
+    found = found.withColumnRenamed(ROW, "_match")
     if limit and limit > 0:
         place = F.row_number().over(Window.partitionBy("_turn").orderBy("_match"))
         found = found.withColumn("_place", place).filter(F.col("_place") <= limit).drop("_place")

@@ -8,12 +8,12 @@ What the table's definition said is in its properties: `decant.key` ('a,b'), `de
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol
 
-from pyspark.errors import PySparkException
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -91,8 +91,21 @@ class _Session:
     def sql(self, text: str) -> DataFrame:
         return self.spark.sql(text, args=self.expansion.arguments)
 
+    def settled(self, text: Callable[[], str]) -> DataFrame:
+        """A query in which each quotient is whole if Spark finds that its operands are. `text` expands it."""
+        rows, tried, quotients = self.sql(text()), set[str](), self.expansion.quotients
+        while untried := next((operands for operands in quotients if operands not in tried), None):
+            tried.add(untried)
+            quotients[untried] = True
+            try:
+                whole = self.sql(text())
+                _, rows = whole.schema, whole
+            except AnalysisException:
+                quotients[untried] = False
+        return rows
+
     def query(self, text: str) -> DataFrame:
-        return self.plain(self.sql(self.expansion.expand(text)))
+        return self.plain(self.settled(lambda: self.expansion.expand(text)))
 
     def plain(self, rows: DataFrame) -> DataFrame:
         """The rows without collations."""
@@ -232,16 +245,22 @@ class _Target:
 
     def delete(self, text: str) -> int:
         alias, *condition = split(text, "WHERE")
-        if condition and (self.session.collation or has_subquery(condition[0])):
+        is_plain = not (self.session.collation or has_subquery(text) or "quotient(" in text)
+        if "{" in alias or (condition and not is_plain):
             return self.merge(self.hits(alias, condition, []), "DELETE")
         return _count(self.session.sql(f"DELETE FROM {self.table} {self.session.expansion.expand(text)}"))
 
     def hits(self, alias: str, condition: list[str], values: list[str]) -> DataFrame:
-        """The rows that meet a condition, each followed by some values, in columns named by position."""
-        expand = self.session.expansion.expand
-        columns, where = expand(", ".join(["*", *values])), expand(" WHERE ".join([alias, *condition]))
-        rows = self.session.sql(f"SELECT {columns} FROM {self.session.relation(self.table)} {where}")
-        return self.session.plain(_numbered(rows))
+        """The rows that meet a condition, each followed by some values, in columns named by position.
+
+        `alias` may go on to join other tables. A row that meets several of theirs takes its values from any one.
+        """
+        expand, called = self.session.expansion.expand, split(alias.replace("\n", " ").replace(", ", " , "), " ")[1]
+        columns, where = ", ".join([f"{called}.*", *values]), " WHERE ".join([alias, *condition])
+        table = self.session.relation(self.table)
+        rows = self.session.settled(lambda: f"SELECT {expand(columns)} FROM {table} {expand(where)}")
+        rows = self.session.plain(_numbered(rows))
+        return rows.dropDuplicates(rows.columns[: len(self.fields)]) if "{" in alias else rows
 
     def merge(self, hits: DataFrame, action: str) -> int:
         """Equal rows meet the same fate, so a row's values are enough to find it again."""

@@ -4,6 +4,7 @@
 - `:v0` is a variable that the job spliced in outside quotes. It is read as one literal, or as a list after `IN`.
 - `string(:v0)` is a variable that the job spliced in between quotes.
 - `:p0` is a value that the job bound.
+- `quotient(a, b)` is whole if both are integers.
 - The functions in `_FUNCTIONS` stand for what depends on the source database, or on a type that only Spark knows.
 """
 
@@ -48,6 +49,11 @@ def parameter_markers(text: str) -> list[str]:
     return [token[1:] for token in _TOKEN.findall(text) if re.fullmatch(r":p\d+", token)]
 
 
+def with_parameters(text: str, value: Callable[[str], str]) -> str:
+    """With SQL in the place of each `:p0`. `value` gives that for `p0`."""
+    return _TOKEN.sub(lambda token: value(token[0][1:]) if re.fullmatch(r":p\d+", token[0]) else token[0], text)
+
+
 def table_name(marker: str) -> str:
     """A spliced name may bring its own quotes and catalog."""
     return ".".join(part.strip().strip('"`[]') for part in marker[1:-1].split(".")[-2:])
@@ -83,6 +89,15 @@ def _as_text(value: str, dialect: str) -> str:
 
 def _only_text(value: str, dialect: str) -> str:
     return f"if(typeof({value}) RLIKE '^(string|void)', string({value}), {_refuse(value, 'added to text')})"
+
+
+def _only_integer(value: str, dialect: str) -> str:
+    is_whole = f"{value} IS NULL OR double({value}) = bigint({value})"
+    return f"if({is_whole}, bigint({value}), {_refuse(value, 'as a count')})"
+
+
+def _only_time(value: str, dialect: str) -> str:
+    return f"if(typeof({value}) RLIKE '^(date|time|void)', {value}, {_refuse(value, 'as a date')})"
 
 
 def _number(value: str, dialect: str) -> str:
@@ -126,7 +141,7 @@ def _folded(value: str, dialect: str) -> str:
 
 
 def _like_pattern(value: str, dialect: str) -> str:
-    if dialect in ("postgres", "redshift", "mysql"):
+    if dialect in ("postgres", "redshift", "mysql", "vertica", "h2"):
         return value
     plain = rf"replace({value}, '\\', '\\\\')"
     brackets = _refuse(value, "with brackets as a LIKE pattern")
@@ -142,6 +157,8 @@ _FUNCTIONS: dict[str, Callable[[str, str], str]] = {
     "like_pattern": _like_pattern,
     "lower_case": _lower_case,
     "number": _number,
+    "only_integer": _only_integer,
+    "only_time": _only_time,
     "only_text": _only_text,
     "uncollated": _uncollated,
     "upper_case": _upper_case,
@@ -155,6 +172,8 @@ class Expansion:
     def __init__(self, values: Mapping[str, Any], dialect: str, relation: Callable[[str], str]) -> None:
         self.values, self.dialect, self.relation = values, dialect, relation
         self.arguments: dict[str, Any] = {}
+        # For the operands of each `quotient`, inner ones first: whether they are taken for integers.
+        self.quotients: dict[str, bool] = {}
         self._body = r"(?:[^'\\]|''|\\.)*" if dialect == "mysql" else r"(?:[^']|'')*"
 
     def expand(self, text: str) -> str:
@@ -163,13 +182,23 @@ class Expansion:
         for token in _TOKEN.findall(text):
             written = levels[-1][1]
             if token == "(":
-                levels.append((written.pop() if written and written[-1] in _FUNCTIONS else None, []))
+                levels.append((written.pop() if written and written[-1] in (*_FUNCTIONS, "quotient") else None, []))
             elif token == ")":
                 function, inner = levels.pop()[0], "".join(written)
-                levels[-1][1].append(_FUNCTIONS[function](inner, self.dialect) if function else f"({inner})")
+                if function == "quotient":
+                    levels[-1][1].append(self._quotient(inner))
+                else:
+                    levels[-1][1].append(_FUNCTIONS[function](inner, self.dialect) if function else f"({inner})")
             else:
                 written.append(self._token(token))
         return "".join(levels[0][1])
+
+    def _quotient(self, operands: str) -> str:
+        """Spark accepts `| 0` only on integers, and the other form fails on them."""
+        left, right = split(operands, ",")
+        if self.quotients.setdefault(operands, False):
+            return f"((({left}) | 0) div (({right}) | 0))"
+        return f"if(typeof(({left}) * ({right})) LIKE '%int', {_refuse(left, 'in a quotient')}, ({left}) / ({right}))"
 
     def _token(self, token: str) -> str:
         if token[0] == "{":

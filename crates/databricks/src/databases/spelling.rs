@@ -19,7 +19,7 @@ use crate::spell::{Speller, type_name};
 /// A text of several lines, as one literal for each.
 fn lines(text: &str) -> Py {
     let literals: Vec<String> = text.split_inclusive('\n').map(|line| Py::text(line).to_string()).collect();
-    if literals.len() > 1 { Py::atom(format!("({})", literals.join(" "))) } else { Py::text(text) }
+    if literals.len() > 1 { Py::atom(literals.join(" ")) } else { Py::text(text) }
 }
 
 /// The text as it is, with a numbered marker for each value.

@@ -1,7 +1,7 @@
 //! Rows from a query, and rows into a table.
 
 use decant_ir::passes::repeated;
-use decant_ir::{Col, Feed, Keyed, Op, Outcome, Read, Sql, TableWrite, Type, WriteMode};
+use decant_ir::{Col, Expr, Feed, Keyed, Op, Outcome, Read, Sql, TableWrite, Type, WriteMode};
 
 use super::FlowWriter;
 use super::frame::Frame;
@@ -26,7 +26,7 @@ impl FlowWriter<'_, '_> {
         let (connection, text) =
             (self.job.connection(sql.connection), self.job.sql(&speller, sql.connection, &sql.text, &port.name));
         let (job, component) = (Py::atom("job"), Py::text(&op.component));
-        let fields = self.fields(&port.name, &read.fields, &named);
+        let fields = if read.fields.is_empty() { Py::list([]) } else { self.fields(&port.name, &read.fields, &named) };
         if let Some(input) = op.inputs.first().filter(|_| sql.feed == Feed::Variables) {
             let variable = |column: &Col| {
                 let described = [frame.name(column), &type_name(column.ty)].map(Py::text);
@@ -83,13 +83,18 @@ impl FlowWriter<'_, '_> {
     fn load_keyed(&mut self, op: &Op, write: &TableWrite, keyed: &Keyed, code: &mut Lines) {
         let mut frame = self.input(&op.inputs[0]);
         let dates: Vec<_> = keyed.versions.iter().flat_map(|versions| versions.dates()).collect();
-        let dates = self.plain_columns(op, &mut frame, &dates, code);
+        let first = |date: &Expr| dates.iter().position(|other| *other == date).unwrap_or_default();
+        let distinct: Vec<&Expr> =
+            dates.iter().enumerate().filter(|(index, date)| first(date) == *index).map(|(_, date)| *date).collect();
+        let columns = self.plain_columns(op, &mut frame, &distinct, code);
         self.release(&frame);
         let speller = self.speller(&frame);
         let name = |index: usize| Py::text(&write.columns[index].name);
         let names = |indexes: &[usize]| (!indexes.is_empty()).then(|| Py::list(indexes.iter().copied().map(name)));
         let versions = keyed.versions.as_ref().map(|versions| {
-            let date = |index: usize| Some(speller.column(&dates[index]));
+            let date = |index: usize| {
+                distinct.iter().position(|date| *date == dates[index]).map(|place| speller.column(&columns[place]))
+            };
             Options::after(&speller, [versions.number, versions.start, versions.end].map(name))
                 .with("at", date(0))
                 .with("first_start", date(1))
@@ -130,6 +135,16 @@ impl FlowWriter<'_, '_> {
             [Py::atom("job"), Py::text(&op.component), frame.py(), self.job.connection(write.connection), target];
         if let Some(dimension) = dimension {
             return code.line(Py::call("load_dimension", arguments.into_iter().chain([dimension])));
+        }
+        if let Some((key, taken)) =
+            write.generated_key.as_ref().zip(op.outputs.first().filter(|port| self.is_read(port)))
+        {
+            let mut frame = Frame { positioned: true, ..frame };
+            let into = Py::keyword("into", Py::text(&frame.add(key)));
+            return code.assign(
+                self.name_output(taken, frame),
+                &Py::call("insert_keyed", arguments.into_iter().chain([into])),
+            );
         }
         // All rows go on or none, so the write need not tell them apart.
         if let [taken, refused] = op.outputs.as_slice()

@@ -25,31 +25,9 @@ pub const CONVERTERS: &[Converter] = &[
     },
 ];
 
-/// The statements of a script, without those that hold only comments.
-fn statements(script: &str) -> Vec<&str> {
-    let (mut found, mut start, mut at, mut has_code) = (Vec::new(), 0, 0, false);
-    while let Some(letter) = script[at..].chars().next() {
-        let rest = &script[at..];
-        let enclosed = [("--", "\n"), ("/*", "*/"), ("'", "'"), ("\"", "\""), ("`", "`")];
-        if let Some((open, close)) = enclosed.into_iter().find(|(open, _)| rest.starts_with(open)) {
-            has_code |= open.len() == 1 || rest.starts_with("/*!");
-            at += rest[open.len()..].find(close).map_or(rest.len(), |end| open.len() + end + close.len());
-            continue;
-        }
-        if letter == ';' {
-            found.extend(std::mem::take(&mut has_code).then(|| script[start..at].trim()));
-            start = at + 1;
-        }
-        has_code |= letter != ';' && !letter.is_whitespace();
-        at += letter.len_utf8();
-    }
-    found.extend(has_code.then(|| script[start..].trim()));
-    found
-}
-
 fn parts(text: &str, whole: bool) -> Vec<String> {
     let text = text.replace("\r\n", "\n");
-    if whole { vec![text.trim().to_owned()] } else { statements(&text).into_iter().map(str::to_owned).collect() }
+    if whole { vec![text.trim().to_owned()] } else { decant_sql::split(&text).into_iter().map(str::to_owned).collect() }
 }
 
 /// Executes a script: statement by statement, unless it is sent `whole`.
@@ -142,15 +120,4 @@ fn execute_field(step: &Step<'_>) -> Result<()> {
     let (login, mut rows) = (connection(step, step.get("connection"))?, step.input()?);
     let text = step.string(&step.value(&mut rows, step.get("sql_field"))?)?;
     for_each_row(step, rows, vec![login.execute(&step.name, text.required(&step.name), Vec::new())])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::statements;
-
-    #[test]
-    fn splits_outside_quotes_and_comments() {
-        let script = "a ';'; -- b;\n c /* ; */ \"é;\";\n -- d";
-        assert_eq!(statements(script), ["a ';'", "-- b;\n c /* ; */ \"é;\""]);
-    }
 }

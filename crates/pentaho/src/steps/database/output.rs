@@ -23,7 +23,7 @@ pub const CONVERTERS: &[Converter] = &[
             "tablename_field",
             "return_field",
         ],
-        doc: "All rows are written or none, whatever the commit size. Not with a table for each row, or generated keys that go on.",
+        doc: "All rows are written or none, whatever the commit size. Not with a table for each row. A generated key is that of the DDL, or else the table's first column.",
     },
     Converter {
         kinds: &[
@@ -111,8 +111,9 @@ fn pass(step: &Step<'_>, rows: &Rows, mut write: TableWrite, code: &'static str)
         step.emit(OpKind::WriteTable(write), &[rows], &[]);
         return Ok(());
     }
+    let key = write.generated_key.clone().map(|column| Field { column, meta: Meta::of(Type::Int64) });
     let reason = step.new_field("refusal", Type::Text, Meta::default());
-    let [taken, refused] = [step.continued(rows, []), step.continued(rows, [reason.clone()])];
+    let [taken, refused] = [step.continued(rows, key), step.continued(rows, [reason.clone()])];
     let is_ignored = !write.strict && step.error_hop.is_none();
     step.emit(OpKind::WriteTable(write), &[rows], &[&taken, &refused]);
     step.describes_errors();
@@ -121,7 +122,13 @@ fn pass(step: &Step<'_>, rows: &Rows, mut write: TableWrite, code: &'static str)
 }
 
 /// `grid` gives the path of the listed fields, and their settings for the column and the field.
-fn insert(step: &Step<'_>, grid: Option<[&str; 3]>, change: impl FnOnce(&mut TableWrite)) -> Result<()> {
+/// `key` names a field for the generated key.
+fn insert(
+    step: &Step<'_>,
+    grid: Option<[&str; 3]>,
+    key: Option<&str>,
+    change: impl FnOnce(&mut TableWrite),
+) -> Result<()> {
     let (table, mut rows) = (Table::of(step)?, step.input()?);
     let mut columns = Vec::new();
     match grid {
@@ -142,6 +149,7 @@ fn insert(step: &Step<'_>, grid: Option<[&str; 3]>, change: impl FnOnce(&mut Tab
     }
     let mut write = TableWrite { all_columns, ..table.write(step, columns) };
     change(&mut write);
+    write.generated_key = key.map(|name| step.column(&rows.free_name(name), Type::Int64));
     pass(step, &rows, write, "TOP001")
 }
 
@@ -149,12 +157,14 @@ fn table_output(step: &Step<'_>) -> Result<()> {
     if step.flag("tablename_in_field") || step.flag("partitioning_enabled") {
         return Err(unsupported("a table that each row chooses"));
     }
-    if step.flag("return_keys") && step.given("return_field").is_some() && !step.is_last() {
-        return Err(unsupported("keys that the database generates as a field"));
+    let key = step.given("return_field").filter(|_| step.flag("return_keys") && !step.is_last());
+    if key.is_some() && (step.error_hop.is_some() || step.flag("ignore_errors")) {
+        return Err(unsupported("generated keys, for rows that may be refused"));
     }
+    step.skip(&["return_keys"]);
     step.skip(&["fields"]);
     let grid = step.flag("specify_fields").then_some(["fields/field", "column_name", "stream_name"]);
-    insert(step, grid, |write| {
+    insert(step, grid, key, |write| {
         write.prepare = if step.flag("truncate") { Prepare::Truncate } else { Prepare::Nothing };
         write.strict = !step.flag("ignore_errors");
     })
@@ -172,7 +182,7 @@ fn bulk_load(step: &Step<'_>) -> Result<()> {
     };
     let empties =
         step.flag("truncate") | ["TRUNCATE", "REPLACE"].contains(&step.get("load_action").to_uppercase().as_str());
-    insert(step, grid, |write| write.prepare = if empties { Prepare::Truncate } else { Prepare::Nothing })
+    insert(step, grid, None, |write| write.prepare = if empties { Prepare::Truncate } else { Prepare::Nothing })
 }
 
 /// The grid of values: each column with whether it is updated.
