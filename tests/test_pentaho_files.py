@@ -174,6 +174,11 @@ def rereading():
     flow = pentaho.Transformation("rereading")
     sheet = {"file": {"name": "/out/old.xls"}, "header": True, "noempty": True, "sheetrownumfield": "n"}
     flow.step("cells", "ExcelInput", fields=grid("id, name, day:String:dd.MM.yyyy"), **sheet)
+    # Taking a text for a date later must not change how the cells become that text.
+    flow.step("again", "ExcelInput", fields=grid("id"), file=sheet["file"], header=True)
+    change = {"name": "id", "type": "Date", "conversion_mask": "d.S"}
+    flow.step("days", "SelectValues", "again", fields={"meta": change})
+    flow.step("all cells", "Dummy", "cells")
     return flow
 
 
@@ -251,7 +256,8 @@ def test_files_and_documents_are_written(project):
     )
     assert shown.strip() == str({"first": [['a;"b/'], ["=<x>"]], "second": [["", ""], ["", 'a;"b/'], ["", "=<x>"]]})
     cells = ["id,name,day,n", '1.0,"a;""b/",31.01.2021,2', "2.0,=<x>,,3", "3.0,,,4"]
-    assert pentaho.rows(project, "rereading", ["cells"]) == {"cells": cells}
+    days = ["id", *(f"1970-01-0{day} 00:00:00" for day in (1, 2, 3))]
+    assert pentaho.rows(project, "rereading", ["all cells", "days"]) == {"all cells": cells, "days": days}
 
 
 def test_a_dos_file_must_have_dos_line_ends(project):

@@ -92,7 +92,7 @@ pub fn field(speller: &Speller<'_>, field: &Field, name: &str) -> Py {
         .flag("empty_is_null", ty == Type::Text && field.empty.as_ref().is_some_and(Expr::is_null_constant))
         .value("default", field.empty.as_ref().filter(|value| !value.is_null_constant()))
         .flag("one_character", field.one_character)
-        .value("mask", field.mask.as_ref())
+        .value("format", field.format.as_ref())
         .with("scale", field.scale.map(Py::number))
         .with(
             "separators",

@@ -110,16 +110,19 @@ pub enum LogStyle {
 }
 
 impl Read {
-    /// The first is the path, if it reads a file. Paths that come from the input are left out.
+    /// The first is the path, if it reads a file. The places of a list, and paths from the input, are left out.
     pub fn exprs(&self) -> Vec<&Expr> {
         let paths = match &self.source {
             Source::Text(TextSource { content: Content::File(file), .. }) | Source::Json { file, .. } => {
                 vec![&file.path]
             }
             Source::Document { document: Document::File { path, .. }, .. } => vec![path],
-            Source::Files(listing) => listing.places.iter().map(|place| &place.path).collect(),
             Source::Query(sql) => return sql.exprs(),
-            Source::Text(_) | Source::Document { .. } | Source::Composed(_) | Source::Store { .. } => Vec::new(),
+            Source::Text(_)
+            | Source::Files(_)
+            | Source::Document { .. }
+            | Source::Composed(_)
+            | Source::Store { .. } => Vec::new(),
         };
         paths.into_iter().filter(|path| !path.reads_columns()).collect()
     }

@@ -164,8 +164,8 @@ pub struct Field {
     /// Whether only the first character is read.
     pub one_character: bool,
     pub date: Option<DateFormat>,
-    /// The mask of a cell, which may hold a number or a date.
-    pub mask: Option<Expr>,
+    /// The mask of a typed cell, which may hold a number or a date.
+    pub format: Option<Expr>,
     /// The places to which a decimal is rounded, halves up, when it is written.
     pub scale: Option<i32>,
     /// The thousands and the decimal separator. Either may be empty.
@@ -185,7 +185,7 @@ impl Field {
             required: false,
             one_character: false,
             date: None,
-            mask: None,
+            format: None,
             scale: None,
             separators: None,
             width: None,

@@ -40,14 +40,14 @@ def _quoted(text: Column) -> Column:
 def _json(member: Field) -> Column:
     text, kind = member.value.cast("string"), F.typeof(member.value)
     bare = F.when(~text.isin("NaN", "Infinity", "-Infinity"), text)
-    if member.mask is None:
+    if member.format is None:
         return _quoted(text) if member.type == "string" else bare
-    date = C.format_date(text.try_cast("timestamp"), member.mask)
+    date = C.format_date(text.try_cast("timestamp"), member.format)
     return F.when(kind == "timestamp", _quoted(date)).when(kind.isin("string", "binary"), _quoted(text)).otherwise(bare)
 
 
 def json_object(members: Sequence[tuple[str | None, Field]]) -> Column:
-    """As Java's json-simple writes it, in the order of a hash table. A member of unknown type has a date's mask."""
+    """As Java's json-simple writes it, in the order of a hash table. A member of unknown type has a date's format."""
     table, buckets = dict(members), 16
     while len(table) > buckets * 0.75:
         buckets *= 2

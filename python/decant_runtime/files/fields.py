@@ -42,6 +42,8 @@ class Field:
     mask: str | None = None
     syntax: Literal["whole", "prefix", "offsets"] = "whole"
     lenient: bool = True
+    # The mask of a typed cell, which may hold a number or a date.
+    format: str | None = None
     # The places to which a decimal is rounded when it is written.
     scale: int | None = None
     # The thousands and the decimal separator.

@@ -72,7 +72,7 @@ class SheetRange:
 @dataclass(frozen=True)
 class Sheets(Format):
     ranges: Sequence[SheetRange]
-    # For fields without a mask.
+    # For fields without a format.
     forms: TextForms
     skip_empty_rows: bool = False
     stop_at_empty_row: bool = False
@@ -86,17 +86,17 @@ class Sheets(Format):
         if isinstance(value, bool):
             return self.forms.booleans[value]
         if isinstance(value, datetime):
-            return V.format_date(value, field.mask or self.forms.date)
+            return V.format_date(value, field.format or self.forms.date)
         grouping, point = field.separators or (",", ".")
-        return V.translate(V.format_number(value, field.mask or self.forms.float), ".,", f"{point}{grouping}")
+        return V.translate(V.format_number(value, field.format or self.forms.float), ".,", f"{point}{grouping}")
 
     def _parsed(self, text: str, field: Field) -> Any:
         if field.type == "timestamp":
-            return V.parse_date(text, field.mask or self.forms.date, "prefix", False)
+            return V.parse_date(text, field.format or self.forms.date, "prefix", False)
         if field.type == "boolean":
             return text.lower() in ("y", "yes", "true", "1")
         grouping, point = field.separators or (",", ".")
-        return _NUMBERS[field.type].parse_masked(text, field.mask or "", point, grouping)
+        return _NUMBERS[field.type].parse_masked(text, field.format or "", point, grouping)
 
     def _converted(self, value: Value, field: Field) -> Any:
         """None if it has no such form."""

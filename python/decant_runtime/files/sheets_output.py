@@ -121,11 +121,11 @@ def _xls(sheet: Sheet, name: str, old: Path | None, place: Placer, out: IO[bytes
 
 def _cell(value: Any, field: Field) -> Cell:
     if isinstance(value, datetime):
-        return value.astimezone(ZoneInfo(settings.TIME_ZONE)).replace(tzinfo=None), field.mask or _DATE_FORMAT
+        return value.astimezone(ZoneInfo(settings.TIME_ZONE)).replace(tzinfo=None), field.format or _DATE_FORMAT
     if isinstance(value, bytes):
         return value.decode(errors="replace"), None
     is_decimal = isinstance(value, Decimal) or (field.type == "bigdecimal" and value is not None)
-    return float(value) if is_decimal else value, field.mask
+    return float(value) if is_decimal else value, field.format
 
 
 def write_sheet(

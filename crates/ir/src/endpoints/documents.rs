@@ -128,7 +128,7 @@ pub enum EventFact {
     Value,
 }
 
-/// The rows of a workbook. Each cell is converted to the type of its field, with the field's mask.
+/// The rows of a workbook. Each cell is converted to the type of its field, with the field's format.
 #[derive(Clone, Debug)]
 pub struct Sheets {
     pub ranges: Vec<SheetRange>,
@@ -139,7 +139,7 @@ pub struct Sheets {
     pub bad_cells: BadCells,
     /// Whether two further fields hold the name of the sheet and the number of the row, from 1.
     pub placed: bool,
-    /// For fields without a mask.
+    /// For fields without a format.
     pub forms: TextForms,
 }
 
@@ -160,7 +160,7 @@ pub enum BadCells {
     DropRow,
 }
 
-/// The sheet that rows are written to, as typed cells. A field's mask is the format of its cells.
+/// The sheet that rows are written to, as typed cells. Each has the format of its field.
 #[derive(Clone, Debug)]
 pub struct Sheet {
     pub name: Expr,
@@ -189,7 +189,7 @@ pub enum ExistingSheet {
 #[derive(Clone, Debug)]
 pub enum Composition {
     /// An object with these keys, in the order of a Java `HashMap`. Numbers and Booleans are bare, and `/` is escaped.
-    /// A member of unknown type has the mask for a date.
+    /// A member of unknown type has the format for a date.
     JsonObject(Vec<(Expr, Field)>),
     /// An element of texts. A null is left out.
     XmlElement { name: Name, attributes: Vec<(Name, Col)>, children: Vec<XmlChild> },

@@ -132,7 +132,7 @@ fn json(step: &Step<'_>) -> Result<()> {
         return Err(unsupported("blocks of rows whose fields only the run knows"));
     }
     let (edit, object) = composed(step, edit, values, |columns| {
-        let member = |(column, (key, mask))| (key, Field { mask, ..Field::new(column) });
+        let member = |(column, (key, format))| (key, Field { format, ..Field::new(column) });
         Composition::JsonObject(columns.into_iter().zip(members).map(member).collect())
     });
     let (mut edit, objects, number) =

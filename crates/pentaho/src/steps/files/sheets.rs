@@ -86,7 +86,7 @@ fn input(step: &Step<'_>) -> Result<()> {
         let trim = std::mem::take(&mut cell.meta.trim);
         let mut field = Field::new(step.column(cell.name, cell.ty));
         field.trim = trim == Trim::Both || (trim != Trim::None && cell.ty != Type::Text);
-        field.mask = (!cell.meta.mask.is_empty()).then(|| step.text(&cell.meta.mask_for(cell.ty)));
+        field.format = (!cell.meta.mask.is_empty()).then(|| step.text(&cell.meta.mask_for(cell.ty)));
         let [point, grouping] = cell.meta.symbols();
         field.separators = (point != "." || grouping != ",").then(|| (Expr::text(grouping), Expr::text(point)));
         fields.push(field);
@@ -171,7 +171,7 @@ fn cells_of(
     let (rows, mut fields) = targets::selected(step, edit, values, has_others);
     for (index, field) in fields.iter_mut().enumerate() {
         let given = grid.get(index).and_then(|field| field.given("format"));
-        field.mask =
+        field.format =
             given.or(format(field.column.ty)).filter(|_| field.column.ty != Type::Text).map(|mask| step.text(mask));
     }
     let mut write = targets::plain(step, targets::path(step)?, Layout::Sheet(sheet), fields);
