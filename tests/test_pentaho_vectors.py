@@ -12,8 +12,8 @@ import pytest
 import pentaho
 
 VECTORS = [json.loads(line) for line in (Path(__file__).parent / "vectors/pentaho.jsonl").read_text().splitlines()]
-# Each chain of steps is one query.
-CHAIN = 30
+# Each chain of steps is one query. Spark takes longer over few long chains than over many short ones.
+CHAIN = 6
 
 # The vectors that are placeholders, each with what its reason must name. Kettle itself fails on the first four.
 REFUSED = {
@@ -125,10 +125,10 @@ def outcomes(tmp_path_factory):
     tables = pentaho.rows(project, "flow", [*ends, "taken"])
     found = {index: str(index) in tables["taken"] for index in running}
     for header, line in (tables[end] for end in ends):
-        cells = re.findall(r'(?:^|,)("(?:[^"]|"")*"|[^,]*)', line if line[0] != "," else "," + line)
-        found |= {int(name[1:]): cell for name, cell in zip(header.split(","), cells[line[0] == "," :], strict=True)}
-    reasons = {name: part["review"] for name, part in project.components("refused").items() if part["status"] != "AUTO"}
-    return found | {int(name[1:]): review[0]["message"] for name, review in reasons.items()}
+        cells = re.findall(r',("(?:[^"]|"")*"|[^,]*)', f",{line}")
+        found |= {int(name[1:]): cell for name, cell in zip(header.split(","), cells, strict=True)}
+    reasons = {name: part["reason"] for name, part in project.components("refused").items() if part["status"] != "AUTO"}
+    return found | {int(name[1:]): reason["message"] for name, reason in reasons.items()}
 
 
 def read(text, kind):

@@ -153,9 +153,9 @@ pub enum Prim {
     PercentEncode,
     /// A text, or a list of texts, as JSON.
     ToJson,
-    /// `(json, question, key)`. Asked for its `value` or a `member`, it gives that behind a tag: `s` for text, `n` for a
-    /// number, `b` for a truth value, `0` for null, `j` for JSON; and null if there is none. An object or array is also
-    /// given as `text` and as `json`, both as JavaScript writes them.
+    /// `(text, question, key)`. The `value` of JSON text comes behind a tag: `s` for text, `n` for a number, `b` for a
+    /// truth value, `0` alone for null, `j` for an object or array. Of such a value it gives a `member`, tagged too, or
+    /// the `text` or `json` that JavaScript writes for it. Null if there is none.
     Json,
     /// `(list, separator)`. A null item is empty.
     Join,
@@ -220,6 +220,9 @@ pub enum Prim {
     AddDays,
     EpochMillis,
     FromEpochMillis,
+    /// The milliseconds since 1970 that a clock in the project's time zone shows, as a `Float64`.
+    ClockMillis,
+    FromClockMillis,
     /// `(path, part)`: `name`, `folder` or `extension`.
     PathPart,
     Now,
@@ -249,6 +252,7 @@ impl Prim {
         Some(match self {
             Coalesce | Concat | MakeList => return None,
             Now | Random => 0,
+            ClockMillis | FromClockMillis => 1,
             ShortestText | ToBytes | FromBytes | ToBase64 | FromBase64 | Unescape | ToJson => 1,
             ParseDigits | LimitScale | PercentEncode | Join | ConcatLists => 2,
             RegexFind | Json => 3,

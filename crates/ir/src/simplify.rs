@@ -157,6 +157,10 @@ fn logic(prim: Prim, arguments: &mut [Expr], ty: Type) -> Option<Expr> {
         (Prim::Join, [empty, _]) if empty.as_prim(Prim::MakeList).is_some_and(<[Expr]>::is_empty) => {
             Some(Expr::text(""))
         }
+        (Prim::Size, [list]) if list.pure() => Some(Expr::int(list.as_prim(Prim::MakeList)?.len().try_into().ok()?)),
+        (Prim::Item, [list, index]) if list.pure() => {
+            list.as_prim(Prim::MakeList)?.get(usize::try_from(index.as_int()?).ok()?).cloned()
+        }
         (Prim::Concat, []) => Some(Expr::text("")),
         (Prim::Concat, [only]) => Some(only.clone()),
         _ => None,

@@ -74,11 +74,17 @@ pub struct Program {
     /// These two include what its functions do.
     pub(crate) assigned: BTreeSet<String>,
     pub(crate) names: BTreeSet<String>,
+    /// The names that stand before a dot or a bracket.
+    pub(crate) owners: BTreeSet<String>,
 }
 
 impl Program {
     pub fn mentions(&self, name: &str) -> bool {
         self.names.contains(name)
+    }
+
+    pub fn takes_member_of(&self, name: &str) -> bool {
+        self.owners.contains(name)
     }
 
     pub fn declares(&self, name: &str) -> bool {

@@ -1,6 +1,6 @@
 //! JavaScript's own dates.
 
-use decant_ir::{Expr, Prim};
+use decant_ir::{Expr, MathFunction, Prim};
 
 use crate::library::JS;
 use crate::terms::Terms;
@@ -8,6 +8,11 @@ use crate::{Compiler, Kind, Result, Value, unsupported};
 
 pub(crate) fn iso(date: &Expr) -> Expr {
     date.edited(Prim::FormatDate, [Expr::text("yyyy-MM-dd'T'HH:mm:ss.SSS'Z'"), Expr::text("UTC")])
+}
+
+/// What the clock shows at the start of the date's day.
+fn midnight(date: &Expr) -> Expr {
+    date.clock().over(86_400_000).math(MathFunction::Floor).times(86_400_000)
 }
 
 /// The methods that read a date.
@@ -38,17 +43,31 @@ impl Compiler<'_> {
         else {
             return if name == "setTime" && given.len() == 1 { self.new_date(given).map(Some) } else { Ok(None) };
         };
+        // The parts of the day and those of the time are set apart, and the others stay.
+        let (units, time) = ([3_600_000, 60_000, 1000, 1], this.clock().minus(midnight(this)));
         let mut parts: Vec<Value> = PARTS.iter().filter_map(|part| method(this, &format!("get{part}"))).collect();
-        parts.splice(first..first + given.len(), given);
-        self.new_date(parts).map(Some)
+        let millis = if first < 3 {
+            parts.splice(first..first + given.len(), given);
+            parts.truncate(3);
+            self.new_date(parts)?.date().clock().plus(time)
+        } else {
+            let mut millis = this.clock();
+            for (index, new) in (first..).zip(&given) {
+                let change = new.number()?.int().float().minus(parts[index].number()?);
+                millis = millis.plus(change.times(units[index - 3]));
+            }
+            millis
+        };
+        Ok(Some(Value::new(Kind::Date, millis.on_clock())))
     }
 
     /// `new Date(...)`. One that would be invalid fails the row.
     pub(crate) fn new_date(&mut self, arguments: Vec<Value>) -> Result<Value> {
         let arguments: Vec<Value> = arguments.into_iter().map(|argument| self.held(argument)).collect();
+        let origin = self.origin.clone();
         let valid = |number: Expr| match number.as_whole() {
             Some(_) => number,
-            None => self.required(number.only_if(number.is_nan().negated())),
+            None => number.only_if(number.is_nan().negated()).required(&origin),
         };
         let date = match arguments.as_slice() {
             [] => Self::now(),
@@ -67,11 +86,14 @@ impl Compiler<'_> {
                 let year: Expr = part(0, 0)?;
                 let year = Expr::choose(year.at_least(0).and(year.below(100)), year.plus(1900), year);
                 let day = JS.total("day", [&year, &part(1, 0)?, &part(2, 1)?]);
-                let mut millis = crate::terms::long(0);
-                for (index, unit) in [(3, 0), (4, 60), (5, 60), (6, 1000)] {
-                    millis = millis.times(unit).plus(part(index, 0)?.long());
+                let day = self.held(Value::new(Kind::Date, day)).date();
+                let mut millis = day.clock();
+                for (index, unit) in
+                    [(3, 3_600_000), (4, 60_000), (5, 1000), (6, 1)].into_iter().take(parts.len().saturating_sub(3))
+                {
+                    millis = millis.plus(part(index, 0)?.float().times(unit));
                 }
-                if parts.len() <= 3 { day } else { JS.total("later_on_clock", [&day, &millis]) }
+                if parts.len() <= 3 { day } else { millis.on_clock() }
             }
         };
         Ok(Value::new(Kind::Date, date))

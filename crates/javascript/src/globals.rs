@@ -92,7 +92,7 @@ impl Compiler<'_> {
             }
             ("Array", "isArray", [Js::Object { is_array, .. }]) => Some(Value::of_bool(Expr::bool(*is_array))),
             ("Array", "isArray", [Js::Value(value)]) => {
-                let parsed = value.part_or_null(Kind::Json).with(Prim::StartsWith, [Expr::text("[")], Type::Bool);
+                let parsed = value.part_or_null(Kind::Parsed).with(Prim::StartsWith, [Expr::text("j[")], Type::Bool);
                 Some(Value::of_bool(parsed.or_use(value.is(|kind| kind == Kind::List))))
             }
             ("JSON", "stringify", [value]) => Some(Value::or_undefined(Kind::Text, self.stringified(value, 0)?)),

@@ -10,20 +10,24 @@ pub(crate) fn ask(json: &Expr, question: &str, key: Expr) -> Expr {
     json.edited(Prim::Json, [Expr::text(question), key])
 }
 
+/// The kinds that a tagged value can have.
+pub(crate) fn untagged(tagged: &Expr) -> [(Kind, Expr); 4] {
+    let is = |tag: &str| tagged.with(Prim::StartsWith, [Expr::text(tag)], Type::Bool);
+    let content = |tag| tagged.edited(Prim::SubstringFrom, [Expr::int(1)]).only_if(is(tag));
+    [
+        (Kind::Text, content("s")),
+        (Kind::Number, content("n").parsed(Type::Float64)),
+        (Kind::Bool, tagged.equals("btrue").only_if(is("b"))),
+        (Kind::Json, tagged.only_if(is("j"))),
+    ]
+}
+
 impl Compiler<'_> {
     /// The value that [`Prim::Json`] gave behind a tag.
     pub(crate) fn parsed_json(&mut self, tagged: Expr) -> Value {
         let tagged = self.copied(&Value::of_text(tagged), "member").part_or_null(Kind::Text);
-        let is = |tag: &str| tagged.with(Prim::StartsWith, [Expr::text(tag)], Type::Bool);
-        let content = |tag| tagged.edited(Prim::SubstringFrom, [Expr::int(1)]).only_if(is(tag));
-        let parts = [
-            (Kind::Text, content("s")),
-            (Kind::Number, content("n").parsed(Type::Float64)),
-            (Kind::Bool, content("b").equals("true")),
-            (Kind::Json, content("j")),
-        ];
-        let identity = Expr::choose(is("j"), Expr::int(crate::value::ANONYMOUS), Expr::int(0));
-        Value { nullable: true, undefined: tagged.absent(), identity, ..Value::one_of(parts) }
+        let parts = [(Kind::Parsed, tagged.only_if(tagged.differs("0")))];
+        Value { nullable: true, undefined: tagged.absent(), ..Value::one_of(parts) }
     }
 
     /// Null for `undefined`, which JSON leaves out.

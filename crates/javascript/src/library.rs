@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use decant_ir::{Expr, Function, Ids, MathFunction, Module, Prim, Stmt, Type};
 
-use crate::terms::{Terms, cases, first_of, long, nan, number};
+use crate::terms::{Terms, cases, first_of, nan, number};
 
 /// A module of named functions, which are defined by their expressions.
 pub struct Library {
@@ -127,17 +127,10 @@ fn conversions(js: &mut Library) {
     // The month counts from 0, and every part may overflow into the next.
     let parts = [("year", Type::Int32), ("month", Type::Int32), ("day", Type::Int32)];
     js.define("day", parts, |_, _, [year, month, day]| {
-        Expr::text("1970").date("yyyy").plus_months(year.minus(1970).times(12).plus(month)).plus_days(day.minus(1))
-    });
-    // The milliseconds that a clock in the project's time zone shows.
-    js.define("clock", [("date", Type::Timestamp)], |lets, _, [date]| {
-        let offset = lets.name("offset", date.formatted("Z").parsed(Type::Int64));
-        date.millis().plus(offset.over(100).times(60).plus(offset.modulo(100)).times(long(60_000)))
-    });
-    js.define("later_on_clock", [("date", Type::Timestamp), ("millis", Type::Int64)], |lets, js, [date, millis]| {
-        let later = lets.name("later", date.millis().plus(&millis));
-        let wanted = js.call("clock", [&date]).plus(millis);
-        later.plus(wanted.minus(js.call("clock", [&later.instant()]))).instant()
+        Expr::text("1970")
+            .date("yyyy")
+            .plus_months(year.float().minus(1970).times(12).plus(month.float()).int())
+            .plus_days(day.minus(1))
     });
 }
 

@@ -31,6 +31,9 @@ fn as_item(js: &Js) -> Option<Expr> {
 impl Compiler<'_> {
     pub(crate) fn object(&mut self, entries: Vec<(String, Js)>, is_array: bool) -> Js {
         let key = self.fresh_key("object");
+        // In a loop, the object of the pass before had the same key.
+        let prefix = format!("{key}.");
+        self.variables.retain(|property, _| !property.starts_with(&prefix));
         self.set(&key, Js::Keys(Vec::new()));
         for (property, value) in entries {
             self.put(&key, &property, value);
@@ -163,8 +166,8 @@ impl Compiler<'_> {
 
     pub(crate) fn has_member(&mut self, owner: &Js, key: &Value) -> Result<Expr> {
         match owner {
-            Js::Value(value) if value.part(Kind::Json).is_some() => {
-                let object = self.required(value.part_or_null(Kind::Json));
+            Js::Value(value) if value.part(Kind::Parsed).is_some() => {
+                let object = self.required(value.untagged().part_or_null(Kind::Json));
                 Ok(json::ask(&object, "member", key.text()?).present())
             }
             _ => Err(unsupported("`in`")),
@@ -206,11 +209,15 @@ impl Compiler<'_> {
     fn member_of_value(&mut self, owner: &Value, key: &Value, name: Option<&str>) -> Result<Value> {
         let mut found: Option<Value> = None;
         let is_index = name.is_none_or(|name| name.parse::<i32>().is_ok());
-        let is_parsed = owner.part(Kind::Json).is_some();
-        for (kind, this) in owner.resolved().parts {
+        let (is_parsed, parts) = (owner.part(Kind::Parsed).is_some(), owner.typed().parts);
+        let wanted = name.map_or(key.text()?, Expr::text);
+        if let [(Kind::Parsed, tagged)] = parts.as_slice() {
+            return Ok(self.parsed_json(json::ask(&self.required(tagged.clone()), "member", wanted)));
+        }
+        for (kind, this) in parts.clone() {
             let item = || Ok::<_, decant_ir::Gap>(this.edited(Prim::Item, [key.int()?]));
             let member = match (kind, name) {
-                (Kind::Json, _) => self.parsed_json(json::ask(&this, "member", name.map_or(key.text()?, Expr::text))),
+                (Kind::Parsed, _) => self.parsed_json(json::ask(&this, "member", wanted.clone())),
                 (Kind::Text, Some("length")) => Value::of_number(this.length()),
                 (Kind::List | Kind::JAVA_TEXTS, Some("length")) => {
                     Value::of_number(this.with(Prim::Size, [], Type::Int32))
@@ -233,18 +240,14 @@ impl Compiler<'_> {
             };
             found = Some(match found {
                 Some(earlier) => Value::choose(&this.present(), &member, &earlier),
-                None if owner.resolved().parts.len() > 1 => {
-                    Value::choose(&this.present(), &member, &Value::undefined())
-                }
+                None if parts.len() > 1 => Value::choose(&this.present(), &member, &Value::undefined()),
                 None => Value { nullable: member.nullable && kind != Kind::Text && name != Some("length"), ..member },
             });
         }
         let mut found = found.unwrap_or_else(Value::undefined);
         // `null` and `undefined` have no members.
         match found.parts.as_mut_slice() {
-            [(_, length)] if name == Some("length") && owner.resolved().parts.len() == 1 => {
-                *length = self.required(length.clone())
-            }
+            [(_, length)] if name == Some("length") && parts.len() == 1 => *length = self.required(length.clone()),
             [(_, first), ..] => *first = first.failing_if(owner.is_absent(), &self.origin),
             [] => return Err(crate::invalid("it reads a member of `null` or `undefined`")),
         }

@@ -86,7 +86,7 @@ fn sum(a: &Value, b: &Value) -> Result<Value> {
     let textual = a.is_textual(false).or(b.is_textual(false));
     // Where neither is a text, the texts that they might have been do not count.
     let numeric = |value: &Value| {
-        let mut rest = value.clone();
+        let mut rest = value.untagged();
         rest.parts.retain(|(kind, _)| matches!(kind, Kind::Bool | Kind::Number | Kind::BareDate | Kind::Unknown));
         rest.number()
     };
@@ -148,9 +148,10 @@ impl Value {
 
     /// `===`.
     pub fn is_identical(&self, other: &Value) -> Expr {
+        let (a, b) = (self.untagged(), other.untagged());
         let alike = [Kind::Text, Kind::Number, Kind::Bool]
             .into_iter()
-            .filter_map(|kind| Some(self.part(kind)?.equals(other.part(kind)?).or_use(Expr::bool(false))));
+            .filter_map(|kind| Some(a.part(kind)?.equals(b.part(kind)?).or_use(Expr::bool(false))));
         let present = self.is_absent().negated().and(other.is_absent().negated());
         let objects = self.is_same_object(other).and(present);
         let values = Expr::choose(self.is_object().or(other.is_object()), objects, Expr::any_of(alike));

@@ -142,6 +142,7 @@ impl<'a> Reader<'a> {
                 let is_outer = |name: &&String| !function.declares(name) && !function.parameters.contains(name);
                 self.program.assigned.extend(function.assigned.iter().filter(is_outer).cloned());
                 self.program.names.extend(function.names.iter().filter(is_outer).cloned());
+                self.program.owners.extend(function.owners.iter().filter(is_outer).cloned());
                 self.program.functions.insert(self.text(field("name")?).to_owned(), Rc::new(function));
                 St::Block(Vec::new())
             }
@@ -259,8 +260,13 @@ impl<'a> Reader<'a> {
                 Ex::Name(text.to_owned())
             }
             "parenthesized_expression" => self.expression(*parts(node).first()?),
-            "member_expression" => Ex::Member(self.field(node, "object")?, self.field(node, "property")?),
-            "subscript_expression" => Ex::Member(self.field(node, "object")?, self.field(node, "index")?),
+            "member_expression" | "subscript_expression" => {
+                let owner = self.field(node, "object")?;
+                if let Ex::Name(name) = &*owner {
+                    self.program.owners.insert(name.clone());
+                }
+                Ex::Member(owner, self.field(node, "property").or_else(|| self.field(node, "index"))?)
+            }
             "call_expression" => {
                 Ex::Call(self.field(node, "function")?, self.list(node.child_by_field_name("arguments")))
             }

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use decant_ir::{Col, Expr, Script, Stmt};
+use decant_ir::{Col, Expr, Prim, Script, Stmt};
 
 use crate::terms::Terms;
 use crate::value::{ANONYMOUS, Role};
@@ -81,7 +81,8 @@ impl Compiler<'_> {
     /// Whether the expression means the same wherever it stands.
     fn is_settled(&self, expr: &Expr) -> bool {
         let is_input = expr.as_column().is_some_and(|column| !self.locals.contains(&column.id));
-        expr.value().is_some() || is_input || (self.before_rows && !expr.reads_columns() && !expr.volatile())
+        let is_list = expr.as_prim(Prim::MakeList).is_some_and(|items| items.iter().all(|item| item.value().is_some()));
+        expr.value().is_some() || is_list || is_input || (self.before_rows && !expr.reads_columns() && !expr.volatile())
     }
 
     pub fn set(&mut self, key: &str, js: Js) -> Js {
@@ -162,8 +163,11 @@ impl Compiler<'_> {
 
     /// Variables that can hold what either side does. Those whose key is not `wanted` stay as in the first.
     pub(crate) fn widened(&mut self, a: &Variables, b: &Variables, wanted: &dyn Fn(&str) -> bool) -> Variables {
-        let (mut joined, unset) = (a.clone(), Entry::default());
+        let mut joined = a.clone();
         for key in a.keys().chain(b.keys().filter(|key| !a.contains_key(*key))).filter(|key| wanted(key)) {
+            // A property that an object lacks is as old as that object.
+            let object = key.match_indices('.').nth(1).and_then(|(end, _)| a.get(&key[..end]).or(b.get(&key[..end])));
+            let unset = Entry { stale: object.is_none_or(|object| object.stale), ..Entry::default() };
             let (x, y) = (a.get(key).unwrap_or(&unset), b.get(key).unwrap_or(&unset));
             let js = match (&x.js, &y.js) {
                 _ if x == y => continue,
@@ -192,7 +196,7 @@ impl Compiler<'_> {
             if let (Js::Value(old), Js::Value(new)) = (from.get(key).map_or(&undefined, |entry| &entry.js), &entry.js)
                 && old != new
             {
-                let old = old.resolved();
+                let old = old.typed();
                 new.mapped(&mut |role, target| {
                     let value = match role {
                         Role::Part(kind) => old.part_or_null(kind),

@@ -35,7 +35,7 @@ impl Compiler<'_> {
             self.fuel = self.fuel.checked_sub(1).ok_or_else(|| unsupported("too many paths"))?;
             let this_one = std::slice::from_ref(*st);
             let breaks = on_break.is_some() && St::any(this_one, &|st| matches!(st, St::Break));
-            let is_tried = self.trying.is_some() && matches!(st, St::Ex(Ex::Assign(..)));
+            let is_tried = self.trying.is_some() && matches!(st, St::Ex(Ex::Assign(..)) | St::Block(_));
             if breaks || is_tried || St::returns(this_one) {
                 return self.statement(st, &sts[index + 1..], on_break);
             }

@@ -263,6 +263,15 @@ pub trait Terms {
         self.with(Prim::EpochMillis, [], Type::Int64)
     }
 
+    /// The milliseconds that a clock in the project's time zone shows.
+    fn clock(&self) -> Expr {
+        self.with(Prim::ClockMillis, [], Type::Float64)
+    }
+
+    fn on_clock(&self) -> Expr {
+        self.with(Prim::FromClockMillis, [], Type::Timestamp)
+    }
+
     fn instant(&self) -> Expr {
         self.with(Prim::FromEpochMillis, [], Type::Timestamp)
     }

@@ -16,7 +16,9 @@ pub enum Kind {
     Date,
     /// An array of texts, in which null stands for `undefined`.
     List,
-    /// An object or array that `JSON.parse` gave, held as its text.
+    /// Any value but `null` that `JSON.parse` gave, held as [`Prim::Json`] tags it.
+    Parsed,
+    /// The same, where it is an object or an array.
     Json,
     /// A Java object in Rhino's wrapper. It acts as its `toString`, even where it is a date.
     Java(JType),
@@ -37,7 +39,7 @@ impl Kind {
         match self {
             Kind::Bool => Type::Bool,
             Kind::Number => Type::Float64,
-            Kind::Text | Kind::Json => Type::Text,
+            Kind::Text | Kind::Parsed | Kind::Json => Type::Text,
             Kind::Date | Kind::SqlTimestamp | Kind::BareDate => Type::Timestamp,
             Kind::List => JType::STRINGS.ir(),
             Kind::Java(ty) => ty.ir(),
@@ -139,9 +141,27 @@ impl Value {
         self.part(kind).filter(|_| self.parts.len() == 1 && self.is_absent().as_bool() == Some(false))
     }
 
-    /// With the kinds that a field of unknown type can have, in place of that field.
+    /// With the kinds that a parsed value or a field of unknown type can have, in place of that.
     #[must_use]
     pub fn resolved(&self) -> Value {
+        self.typed().untagged()
+    }
+
+    pub(crate) fn untagged(&self) -> Value {
+        let Some(tagged) = self.part(Kind::Parsed) else { return self.clone() };
+        let mut parts = self.parts.clone();
+        parts.retain(|(kind, _)| *kind != Kind::Parsed);
+        for (kind, expr) in crate::json::untagged(tagged) {
+            match parts.iter_mut().find(|(found, _)| *found == kind) {
+                Some((_, own)) => *own = own.or_use(expr),
+                None => parts.push((kind, expr)),
+            }
+        }
+        Value { parts, ..self.clone() }
+    }
+
+    /// As a variable can hold it: without a part of unknown type.
+    pub(crate) fn typed(&self) -> Value {
         let Some(field) = self.part(Kind::Unknown) else { return self.clone() };
         let kinds = [Kind::Text, Kind::Number, Kind::Bool, Kind::JAVA_DATE];
         Value { parts: kinds.map(|kind| (kind, field.clone().convert(kind.ty()))).into(), ..self.clone() }
@@ -167,6 +187,9 @@ impl Value {
 
     /// Whether it is of a kind that passes the test.
     pub fn is(&self, test: impl Fn(Kind) -> bool) -> Expr {
+        if self.part(Kind::Parsed).is_some() {
+            return self.untagged().is(test);
+        }
         match self.parts.iter().all(|(kind, _)| test(*kind)) {
             true => self.is_absent().negated(),
             false => Expr::any_of(self.parts.iter().filter(|(kind, _)| test(*kind)).map(|(_, expr)| expr.present())),
@@ -205,7 +228,7 @@ impl Value {
                     expr.formatted("yyyy-MM-dd HH:mm:ss.SSS").replacing(r"(?<=\.\d)00$|(?<=\.\d\d)0$", "")
                 }
                 Kind::List => expr.edited(Prim::Join, [Expr::text(",")]),
-                Kind::Json => expr.edited(Prim::Json, [Expr::text("text"), Expr::text("")]),
+                Kind::Parsed | Kind::Json => expr.edited(Prim::Json, [Expr::text("text"), Expr::text("")]),
                 Kind::Unknown => JS.total("as_text", [expr]),
                 Kind::Java(ty) if !matches!(ty, JType::String | JType::Date | JType::BigDecimal) => {
                     return Err(unsupported(format_args!("a Java {ty} as text")));
@@ -225,7 +248,7 @@ impl Value {
 
     /// Null where it is `null` or `undefined`.
     pub fn number_or_null(&self) -> Result<Expr> {
-        self.merged(Type::Float64, |kind, expr| {
+        self.untagged().merged(Type::Float64, |kind, expr| {
             Ok(match kind {
                 Kind::Number | Kind::Java(JType::BigDecimal) => expr.float(),
                 Kind::Bool => Expr::choose(expr.clone(), number(1.0), number(0.0)).only_if(expr.present()),
@@ -262,6 +285,7 @@ impl Value {
             Kind::Bool => expr.clone(),
             Kind::Number => expr.differs(0).and(expr.is_nan().negated()),
             Kind::Text => expr.differs(""),
+            Kind::Parsed => expr.matches(r"s|bfalse|n-?0(?:\.0*)?").negated(),
             _ => expr.present(),
         });
         let plain = Expr::any_of(holds.map(|holds| holds.or_else(Expr::bool(false))));
@@ -277,7 +301,7 @@ impl Value {
 
     /// A value that can be either of the two. `join` is given each pair of expressions, and the name of their role.
     pub(crate) fn combined(&self, other: &Value, join: &mut dyn FnMut(Role, Expr, Expr) -> Expr) -> Value {
-        let (a, b) = (self.resolved(), other.resolved());
+        let (a, b) = (self.typed(), other.typed());
         let kinds = a.parts.iter().chain(b.parts.iter().filter(|(kind, _)| a.part(*kind).is_none()));
         let parts = kinds.map(|&(kind, _)| (kind, join(Role::Part(kind), a.part_or_null(kind), b.part_or_null(kind))));
         Value {

@@ -4,8 +4,8 @@ Unless it says otherwise, each gives null when an argument is null, or when ther
 """
 
 from . import unknown
-from .core import Operand, column, item, literal, order, pinned, required, shared, then
-from .dates import add_days, add_months, date_part, format_date, now, parse_date
+from .core import Operand, bind, column, item, literal, order, pinned, required, shared, then
+from .dates import add_days, add_months, clock_millis, date_part, format_date, from_clock_millis, now, parse_date
 from .decimals import big, plain_text, rescale, scale, total, without_exponent
 from .encodings import (
     from_base64,
@@ -68,8 +68,10 @@ __all__ = [
     "add_months",
     "as_type",
     "big",
+    "bind",
     "ceil",
     "char_code",
+    "clock_millis",
     "column",
     "compare_text",
     "date_part",
@@ -83,6 +85,7 @@ __all__ = [
     "from_base64",
     "from_bytes",
     "from_char_code",
+    "from_clock_millis",
     "hash_text",
     "ieee",
     "index_of",

@@ -1,6 +1,8 @@
 """Nulls, failures and comparisons."""
 
+import contextlib
 import functools
+import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -16,6 +18,10 @@ Function = TypeVar("Function", bound=Callable[..., Column])
 
 _LONGEST_REPEATED = 400
 
+# Spark Connect copies an expression by parsing it, and by default Protobuf refuses one of about 50 nested calls.
+with contextlib.suppress(ImportError, AttributeError):
+    importlib.import_module("google._upb._message").SetAllowOversizeProtos(True)
+
 
 def column(value: Operand) -> Column:
     return value if isinstance(value, Column) else F.lit(value)
@@ -28,27 +34,32 @@ def literal(value: Any, type_name: str) -> Column:
 
 
 def bind(value: Column, body: Callable[[Column], Column]) -> Column:
-    """Evaluates `value` once, however often `body` reads it."""
+    """Evaluates `value` once, however often `body` reads it.
+
+    `body` must name no column: Spark would take it for the alias of that name in the same `select`.
+    """
     return F.transform(F.array(value), lambda bound: body(bound))[0]
 
 
 def shared(function: Function) -> Function:
     """For a function that reads an argument several times.
 
-    A long argument is bound, as nested calls would otherwise grow the plan exponentially. So is a random one.
+    A long argument is bound, as nested calls would otherwise grow the plan exponentially. So is a random one, and
+    with either all the other columns.
     """
-
-    def call(done: tuple[Any, ...], rest: tuple[Any, ...], options: dict[str, Any]) -> Column:
-        for index, argument in enumerate(rest):
-            text = repr(argument) if isinstance(argument, Column) else ""
-            if len(text) > _LONGEST_REPEATED or "rand(" in text:
-                before, after = done + rest[:index], rest[index + 1 :]
-                return bind(argument, lambda bound: call((*before, bound), after, options))  # noqa: B023
-        return function(*done, *rest, **options)
 
     @functools.wraps(function)
     def sharing(*arguments: Any, **options: Any) -> Column:
-        return call((), arguments, options)
+        columns = {index: argument for index, argument in enumerate(arguments) if isinstance(argument, Column)}
+        if not any(len(text) > _LONGEST_REPEATED or "rand(" in text for text in map(repr, columns.values())):
+            return function(*arguments, **options)
+
+        def call(bound: Column) -> Column:
+            given = {index: bound if len(columns) == 1 else bound[f"_{index}"] for index in columns}
+            return function(*(given.get(index, other) for index, other in enumerate(arguments)), **options)
+
+        first, *others = columns.values()
+        return bind(F.struct(*(one.alias(f"_{index}") for index, one in columns.items())) if others else first, call)
 
     return cast(Function, sharing)
 

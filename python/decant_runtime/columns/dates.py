@@ -148,3 +148,12 @@ def parse_date(text: Operand, mask: str | None, syntax: str | None = "prefix", l
         day_exists = [F.dayofmonth(day) == moment.day] if moment.by_month else []
         instant = F.when(reduce(operator.and_, moment.in_range + day_exists, F.lit(True)), instant)
     return F.when(text.rlike(pattern), instant)
+
+
+def clock_millis(instant: Operand) -> Column:
+    """The milliseconds since 1970 that a clock in the project's time zone shows."""
+    return F.unix_millis(F.from_utc_timestamp(column(instant), settings.TIME_ZONE)).cast("double")
+
+
+def from_clock_millis(millis: Operand) -> Column:
+    return F.to_utc_timestamp(F.timestamp_millis(column(millis).cast("long")), settings.TIME_ZONE)

@@ -5,7 +5,8 @@ import re
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from .core import Operand, bind, column, shared
+from .core import Operand, column, shared
+from .text import length, substring
 
 _TAGS = {"STRING": "s", "BOOLEAN": "b", "VOID": "0", "OBJECT": "j", "ARRAY": "j"}
 
@@ -77,38 +78,43 @@ def to_json(value: Operand) -> Column:
 
 
 def _tagged(value: Column) -> Column:
-    def tagged(found: Column) -> Column:
-        kind = F.regexp_extract(F.schema_of_variant(found), r"\w+", 0)
-        tags = F.create_map(*(F.lit(part) for entry in _TAGS.items() for part in entry))
-        tag = F.coalesce(F.try_element_at(tags, kind), F.lit("n"))
-        return F.when(found.isNotNull(), F.concat_ws("", tag, found.cast("string")))
-
-    return bind(value, tagged)
+    tags = F.create_map(*(F.lit(part) for entry in _TAGS.items() for part in entry))
+    tag = F.try_element_at(tags, F.regexp_extract(F.schema_of_variant(value), r"\w+", 0))
+    return F.when(value.isNotNull(), F.concat_ws("", F.coalesce(tag, F.lit("n")), value.cast("string")))
 
 
-def _shown(tagged: Column) -> Column:
-    """An item of an array, as JavaScript writes it."""
-    content = F.substring(tagged, 2, 2**31 - 1)
+def _content(tagged: Column) -> Column:
+    return F.substring(tagged, 2, 2**31 - 1)
+
+
+def _shown(tagged: Column, array: Column) -> Column:
+    """As JavaScript writes the value, given how it writes an array."""
     return (
-        F.when(tagged.startswith("n"), shortest_text(content.cast("double")))
+        F.when(tagged.startswith("n"), shortest_text(_content(tagged).try_cast("double")))
         .when(tagged.startswith("j{"), "[object Object]")
-        .when(tagged.startswith("j["), F.raise_error("an array of arrays is not written as text on columns"))
-        .otherwise(content)
+        .when(tagged.startswith("j["), array)
+        .otherwise(_content(tagged))
     )
 
 
 @shared
 def json(text: Operand, question: str, key: str) -> Column:
-    """Answers a question on JSON text. A value comes behind a tag: `s`, `n`, `b`, `0` for null, or `j` for JSON."""
+    """The `value` of JSON text behind a tag (`s`, `n`, `b`, `0`, `j`), or such a value's `member` or `text`."""
     text = column(text)
-    document = F.try_parse_json(text)
     if question == "value":
         # Spark stops reading after the first value.
-        return F.when(F.json_array_length(F.concat(F.lit("["), text, F.lit("]"))) == 1, _tagged(document))
+        return F.when(F.json_array_length(F.concat(F.lit("["), text, F.lit("]"))) == 1, _tagged(F.try_parse_json(text)))
+    content = F.when(text.startswith("j"), _content(text))
+    document = F.try_parse_json(content)
     if question == "text":
-        items = F.transform(document.cast("array<variant>"), lambda item: bind(_tagged(item), _shown))
-        return F.when(text.startswith("["), F.array_join(items, ",", "")).when(text.isNotNull(), "[object Object]")
+        nested = F.raise_error("an array of arrays is not written as text on columns")
+        items = F.transform(document.cast("array<variant>"), lambda item: _shown(_tagged(item), nested))
+        return _shown(text, F.array_join(items, ",", ""))
     member = _tagged(F.try_variant_get(document, f'$["{key}"]', "variant"))
     if key == "length":
-        return F.coalesce(F.concat(F.lit("n"), F.json_array_length(text).cast("string")), member)
-    return F.coalesce(_tagged(F.try_variant_get(document, f"$[{key}]", "variant")), member) if key.isdigit() else member
+        size = F.when(text.startswith("s"), length(text) - 1).otherwise(F.json_array_length(content))
+        return F.coalesce(F.concat(F.lit("n"), size.cast("string")), member)
+    if not key.isdigit():
+        return member
+    letter = F.when(text.startswith("s"), F.concat(F.lit("s"), substring(text, int(key) + 1, int(key) + 2)))
+    return F.coalesce(_tagged(F.try_variant_get(document, f"$[{key}]", "variant")), member, letter)

@@ -42,13 +42,18 @@ def substring_from(text: Operand, begin: Operand) -> Column:
 
 
 @shared
+def _found_after(at: Column, offset: Column, direction: int = 1) -> Column:
+    return F.when(at < 0, -1).otherwise(offset + at * direction)
+
+
+@shared
 def index_of(text: Operand, part: Operand, start: Operand = None) -> Column:
     """From 0, and -1 when the part is absent."""
     text, part = column(text), column(part)
     if start is not None:
         begin = F.least(F.greatest(column(start), F.lit(0)), length(text))
         found = index_of(substring_from(text, begin), part)
-        return F.when(column(start).isNotNull(), bind(found, lambda at: F.when(at < 0, -1).otherwise(at + begin)))
+        return F.when(column(start).isNotNull(), _found_after(found, begin))
     at = F.position(part, text) - 1
     return F.when(_is_ascii(text) | (at < 0), at).otherwise(_wide_length(F.substring(text, 1, at)))
 
@@ -56,7 +61,7 @@ def index_of(text: Operand, part: Operand, start: Operand = None) -> Column:
 @shared
 def last_index_of(text: Operand, part: Operand) -> Column:
     from_end = index_of(F.reverse(column(text)), F.reverse(column(part)))
-    return bind(from_end, lambda at: F.when(at < 0, -1).otherwise(length(text) - length(part) - at))
+    return _found_after(from_end, length(text) - length(part), -1)
 
 
 def trim(text: Operand) -> Column:

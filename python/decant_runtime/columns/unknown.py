@@ -87,7 +87,7 @@ def retyped(value: Column, has: T.DataType, wanted: T.DataType, mask: str | None
 def like(rows: DataFrame, model: Column, value: Operand, mask: str | None = None, exact: bool = True) -> Column:
     """The value in the type of `model`. `mask` is that of a date."""
     if isinstance(value, str):
-        return retyped(F.lit(value), T.StringType(), *types_of(rows, model), mask, exact=exact)
+        return retyped(F.lit(value), T.StringType(), types_of(rows, model)[0], mask, exact=exact)
     wanted, has = types_of(rows, model, column(value))
     return retyped(column(value), has, wanted, mask, exact=exact)
 

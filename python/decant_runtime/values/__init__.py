@@ -2,7 +2,18 @@
 
 from . import unknown
 from .core import and_, eq, ge, gt, item, le, lt, ne, not_, or_, or_call, or_else, order, required, same, size, then
-from .dates import add_days, add_months, date_part, epoch_millis, format_date, from_epoch_millis, now, parse_date
+from .dates import (
+    add_days,
+    add_months,
+    clock_millis,
+    date_part,
+    epoch_millis,
+    format_date,
+    from_clock_millis,
+    from_epoch_millis,
+    now,
+    parse_date,
+)
 from .encodings import (
     from_base64,
     from_bytes,
@@ -96,6 +107,7 @@ __all__ = [
     "bit_xor",
     "ceil",
     "char_code",
+    "clock_millis",
     "compare_text",
     "concat",
     "concat_lists",
@@ -118,6 +130,7 @@ __all__ = [
     "from_base64",
     "from_bytes",
     "from_char_code",
+    "from_clock_millis",
     "from_epoch_millis",
     "ge",
     "gt",

@@ -11,6 +11,7 @@ from .core import strict
 
 PLAIN_DATE = "EEE MMM dd HH:mm:ss zzz yyyy"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 def _zone(name: str = "") -> tzinfo:
@@ -25,6 +26,8 @@ def now() -> datetime:
 
 epoch_millis = strict(lambda instant: (instant - _EPOCH) // timedelta(milliseconds=1))
 from_epoch_millis = strict(lambda millis: _EPOCH + timedelta(milliseconds=millis))
+clock_millis = strict(lambda instant: (instant.astimezone(_zone()).replace(tzinfo=UTC) - _EPOCH) // _MILLISECOND * 1.0)
+from_clock_millis = strict(lambda millis: (_EPOCH + int(millis) * _MILLISECOND).replace(tzinfo=_zone()).astimezone(UTC))
 add_days = strict(lambda instant, days: (instant.astimezone(_zone()) + timedelta(days)).astimezone(UTC))
 
 

@@ -59,20 +59,26 @@ def _shown(value: Any) -> str:
 
 
 def _tagged(value: Any) -> str:
-    tag = {str: "s", float: "n", bool: "b", type(None): "0"}.get(type(value), "j")
-    return tag + (value if isinstance(value, str) else _written(value))
+    tag = {str: "s", float: "n", bool: "b"}.get(type(value), "j")
+    return "0" if value is None else tag + (value if isinstance(value, str) else _written(value))
+
+
+def _loaded(text: str) -> Any:
+    # `int` refuses NaN and Infinity, which Python would take.
+    return loads(text, parse_int=float, parse_constant=int)
 
 
 @strict
 def json(text: str, question: str, key: str) -> str | None:
-    """Answers a question on JSON text. A value comes behind a tag: `s`, `n`, `b`, `0` for null, or `j` for JSON."""
-    try:
-        # `int` refuses NaN and Infinity, which Python would take.
-        value = loads(text, parse_int=float, parse_constant=int)
-    except ValueError:
-        return None
+    """The `value` of JSON text behind a tag (`s`, `n`, `b`, `0`, `j`), or such a value's `member`, `text` or `json`."""
+    if question == "value":
+        try:
+            return _tagged(_loaded(text))
+        except ValueError:
+            return None
+    value = text[1:] if text[0] == "s" else _loaded(text[1:])
     if question != "member":
-        return {"value": _tagged, "text": _shown, "json": _written}[question](value)
-    if isinstance(value, list):
+        return _shown(value) if question == "text" else _written(value)
+    if isinstance(value, list | str):
         value = {str(index): item for index, item in enumerate(value)} | {"length": float(len(value))}
-    return _tagged(value[key]) if key in value else None
+    return _tagged(value[key]) if isinstance(value, dict) and key in value else None

@@ -242,7 +242,7 @@ def _digits(value: float | Decimal, mask: str) -> str:
 
 
 @strict
-def format_number(value: float | Decimal, mask: str) -> str:
+def format_number(value: Any, mask: str) -> str:
     """By a mask of Java's `DecimalFormat`."""
     if math.isnan(value):
         return "NaN"

@@ -46,6 +46,8 @@ pub struct Carried {
 
 const MOST_NODES: u32 = 2000;
 const MOST_BRANCHES: u32 = 200;
+/// With more lets that read other lets, a script reads better as statements, and engines give up on its plan.
+const MOST_CHAINED: usize = 24;
 
 /// The current value of each local, by id.
 type Values = BTreeMap<u32, (Col, Expr)>;
@@ -80,7 +82,7 @@ pub fn function(body: &[Stmt], result: Type, origin: &Name, ids: &Ids) -> Option
     Some(Formula { lets, result, inlined })
 }
 
-/// `None` when the script has a loop or an effect.
+/// `None` when the script has a loop or an effect, or is too long.
 pub fn map(map: &Map, ids: &Ids) -> Option<Folded> {
     let mut folder = Folder::new(ids);
     let mut values = Values::new();
@@ -126,7 +128,10 @@ pub fn map(map: &Map, ids: &Ids) -> Option<Folded> {
     }
     roots.extend(carried.iter_mut().map(|state| &mut state.after));
     let lets = if unconditional { folder.finish(&mut roots) } else { folder.finish_guarded(&mut roots) };
-    Some(Folded { lets, outputs, carried })
+    let is_let = |part: &Expr| part.as_column().is_some_and(|column| lets.iter().any(|(local, _)| local == column));
+    let is_short =
+        lets.len() <= MOST_CHAINED || lets.iter().filter(|(_, value)| value.any(&is_let)).count() <= MOST_CHAINED;
+    is_short.then_some(Folded { lets, outputs, carried })
 }
 
 fn roots_of(outputs: &mut [Output]) -> Vec<&mut Expr> {

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use decant_ir::{Expr, Prim, Type};
-use decant_javascript::library::{JS, Library};
-use decant_javascript::terms::{Terms, cases, first_of, long};
+use decant_ir::{Expr, MathFunction, Prim, Type};
+use decant_javascript::library::Library;
+use decant_javascript::terms::{Terms, cases, first_of};
 
 /// The characters of Java's `Character.isWhitespace`.
 pub const WHITESPACE: &str = r"[\t-\r\x1c- \u1680\u2000-\u2006\u2008-\u200a\u2028\u2029\u205f\u3000]";
@@ -26,6 +26,11 @@ pub static KETTLE: LazyLock<Library> = LazyLock::new(|| {
 pub fn leading_number(text: &Expr, mask: &str, [point, grouping]: [&str; 2]) -> Expr {
     let options = [Expr::text(mask), Expr::text(point), Expr::text(grouping), Expr::bool(true)];
     text.with(Prim::ParseNumber, options, Type::Float64)
+}
+
+/// The clock's milliseconds since the day from which libformula counts.
+pub fn serial_millis(date: &Expr) -> Expr {
+    date.clock().plus(25_567.0 * 86_400_000.0)
 }
 
 fn texts(library: &mut Library) {
@@ -61,16 +66,16 @@ fn texts(library: &mut Library) {
 fn dates(library: &mut Library) {
     library.define("add_working_days", [DATE, ("days", Type::Int32)], |lets, _, [date, days]| {
         // From a weekend, days count as from the Friday before it.
-        let weekday = lets.name("weekday", date.part("weekday").plus(5).modulo(7));
-        let reached = lets.name("reached", weekday.least(4).plus(&days));
-        let later = date.plus_days(reached.over(5).times(7).plus(reached.modulo(5)).minus(weekday));
+        let weekday = lets.name("weekday", date.part("weekday").float().plus(5).modulo(7));
+        let reached = lets.name("reached", weekday.least(4).plus(days.float()));
+        let weekends = reached.over(5).math(MathFunction::Floor).times(2);
+        let later = date.plus_days(reached.plus(weekends).minus(weekday).int());
         Expr::choose(days.at_most(0), date, later)
     });
-    // The clock's milliseconds since the day from which libformula counts.
-    library.define("serial_millis", [DATE], |_, _, [date]| JS.call("clock", [&date]).plus(long(25_567 * 86_400_000)));
     let (from, to) = (("early", Type::Timestamp), ("late", Type::Timestamp));
     let months = |from: &Expr, to: &Expr| {
-        to.part("year").minus(from.part("year")).times(12).plus(to.part("month")).minus(from.part("month"))
+        let count = |date: &Expr| date.part("year").float().times(12).plus(date.part("month").float());
+        count(to).minus(count(from)).int()
     };
     library.define("calendar_months", [from, to], |_, _, [from, to]| months(&from, &to));
     // libformula adds one month at a time, so a day that a short month has cut stays cut.
@@ -100,9 +105,9 @@ fn formulas(library: &mut Library) {
     library.define("formula_decimal", [ANY], |_, library, [value]| {
         library.call("formula_number", [&library.call("java_text", [&value])])
     });
-    library.define("formula_float", [ANY], |_, library, [value]| {
+    library.define("formula_float", [ANY], |_, _, [value]| {
         let of = |ty| value.clone().convert(ty);
-        let date = library.call("serial_millis", [&of(Type::Timestamp)]).float().over(86_400_000);
+        let date = serial_millis(&of(Type::Timestamp)).over(86_400_000);
         first_of([of(Type::Float64), of(Type::Text).parsed(Type::Float64), date], Type::Float64)
     });
 }

@@ -1,13 +1,13 @@
 //! The operators and functions of a formula.
 
-use decant_ir::{Arith, Comparison, Expr, Name, Prim, Type, Value};
+use decant_ir::{Arith, Comparison, Expr, MathFunction, Name, Prim, Type, Value};
 use decant_javascript::library::JS;
-use decant_javascript::terms::{Terms, long};
+use decant_javascript::terms::{Terms, long, number};
 
 use super::term::{Term, picked, quotient};
 use super::unsupported;
 use crate::Result;
-use crate::steps::code::library::{KETTLE, WHITESPACE};
+use crate::steps::code::library::{KETTLE, WHITESPACE, serial_millis};
 
 pub fn literal(digits: &str) -> Term {
     let decimal = || {
@@ -186,10 +186,10 @@ fn texts(name: &str, given: &[Term], origin: &Name) -> Result<Option<Term>> {
 
 fn dates(name: &str, given: &[Term], origin: &Name) -> Result<Option<Term>> {
     let now = Expr::prim(Prim::Now, [], Type::Timestamp);
-    let day_number = |date: &Expr| KETTLE.call("serial_millis", [date]).over(86_400_000);
+    let day_number = |date: &Expr| serial_millis(date).over(86_400_000).math(MathFunction::Floor);
     let constant =
         |term: &Term| term.text().ok().and_then(|text| text.as_text().map(str::to_owned)).unwrap_or_default();
-    let number = match (name, given) {
+    let count = match (name, given) {
         ("NOW", []) => return Ok(Some(Term::Plain(now))),
         ("TODAY", []) => return Ok(Some(Term::Plain(now.formatted("yyyyMMdd").date("yyyyMMdd")))),
         ("DATE", [year, month, day]) => {
@@ -206,12 +206,14 @@ fn dates(name: &str, given: &[Term], origin: &Name) -> Result<Option<Term>> {
                 _ => return Ok(None),
             }
         }
-        ("DAYS", [from, to]) => to.date(origin)?.millis().minus(from.date(origin)?.millis()).over(86_400_000),
+        ("DAYS", [from, to]) => {
+            to.date(origin)?.millis().float().minus(from.date(origin)?.millis().float()).over(86_400_000)
+        }
         ("DATEDIF", [from, to, unit]) => {
             let (from, to) = (from.date(origin)?, to.date(origin)?);
             let signed = |function| {
-                let back = KETTLE.call(function, [&to, &from]).times(-1);
-                Expr::choose(from.below(&to), KETTLE.call(function, [&from, &to]), back)
+                let count = KETTLE.call(function, [&from.least(&to), &to.greatest(&from)]).float();
+                count.times(picked(&from.below(&to), number(1.0), number(-1.0)))
             };
             match constant(unit).as_str() {
                 "d" => day_number(&to).minus(day_number(&from)),
@@ -223,5 +225,5 @@ fn dates(name: &str, given: &[Term], origin: &Name) -> Result<Option<Term>> {
         }
         _ => return Ok(None),
     };
-    Ok(Some(Term::Plain(number.convert(Type::Int64))))
+    Ok(Some(Term::Plain(count.convert(Type::Int64))))
 }

@@ -5,7 +5,7 @@ use decant_javascript::terms::{Terms, cases};
 
 use super::unsupported;
 use crate::Result;
-use crate::steps::code::library::KETTLE;
+use crate::steps::code::library::{KETTLE, serial_millis};
 
 /// All numbers are decimals to libformula. They are kept in a cheaper form for as long as that is exact.
 #[derive(Clone)]
@@ -95,16 +95,13 @@ impl Term {
     /// A text that is no number fails the row.
     pub fn decimal(&self, origin: &Name) -> Result<Expr> {
         self.each(&mut |_, expr| {
-            let checked = |function| {
-                let value = KETTLE.call(function, [expr]);
-                value.failing_if(expr.present().and(value.absent()), origin)
-            };
+            let checked = |function| KETTLE.call(function, [expr]).required(origin).only_if(expr.present());
             Ok(match expr.ty() {
                 Type::Float64 => expr.clone().into_text().parsed(Type::BigDecimal),
                 Type::Bool => picked(expr, Expr::int(1), Expr::int(0)).convert(Type::BigDecimal),
                 Type::Timestamp => {
                     let day = Expr::int(86_400_000).convert(Type::BigDecimal);
-                    quotient(&KETTLE.call("serial_millis", [expr]).convert(Type::BigDecimal), &day)
+                    quotient(&serial_millis(expr).long().convert(Type::BigDecimal), &day)
                 }
                 Type::Text => checked("formula_number"),
                 Type::Unknown => checked("formula_decimal"),
@@ -137,7 +134,7 @@ impl Term {
             (Term::Ratio(a, b), _) => Ok(a.float().over(b.float())),
             (_, Type::Text) => Ok(KETTLE.call("formula_number", [expr]).float().only_if(expr.matches(r"(?s).*\d.*"))),
             (_, Type::Unknown) => Ok(KETTLE.call("formula_float", [expr])),
-            (_, Type::Timestamp) => Ok(KETTLE.call("serial_millis", [expr]).float().over(86_400_000)),
+            (_, Type::Timestamp) => Ok(serial_millis(expr).over(86_400_000)),
             (_, Type::Bool) => Ok(picked(expr, Expr::int(1), Expr::int(0)).float()),
             (_, Type::Bytes) => Err(unsupported("a binary field")),
             _ => Ok(expr.float()),
@@ -157,10 +154,7 @@ impl Term {
     pub fn date(&self, origin: &Name) -> Result<Expr> {
         self.each(&mut |_, expr| match expr.ty() {
             Type::Timestamp => Ok(expr.clone()),
-            Type::Unknown => {
-                let date = expr.clone().convert(Type::Timestamp);
-                Ok(date.failing_if(expr.present().and(date.absent()), origin))
-            }
+            Type::Unknown => Ok(expr.clone().convert(Type::Timestamp).required(origin).only_if(expr.present())),
             _ => Err(unsupported("a number or a text as a date")),
         })
     }

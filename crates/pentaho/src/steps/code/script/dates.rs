@@ -1,8 +1,7 @@
 //! The functions on dates that Kettle adds to JavaScript.
 
-use decant_ir::{Expr, Prim};
-use decant_javascript::library::JS;
-use decant_javascript::terms::{Terms, long};
+use decant_ir::{Expr, MathFunction, Prim};
+use decant_javascript::terms::Terms;
 use decant_javascript::{Compiler, Kind, Value, invalid, unsupported};
 
 use super::scope::Scope;
@@ -29,7 +28,7 @@ pub fn mask(options: &[Value]) -> Result<Expr> {
 }
 
 /// The length of a unit in milliseconds.
-fn millis_of(unit: &str) -> Option<i64> {
+fn millis_of(unit: &str) -> Option<i32> {
     [("hh", 3_600_000), ("mi", 60_000), ("ss", 1000)]
         .into_iter()
         .find(|(name, _)| *name == unit)
@@ -66,7 +65,7 @@ impl Scope<'_, '_> {
             ("dateAdd", [given_unit, count]) => {
                 let (unit, count) = (unit(given_unit)?, count.number_or_null()?.int());
                 let later = match (unit.as_str(), millis_of(&unit)) {
-                    (_, Some(millis)) => date.millis().plus(count.long().times(long(millis))).instant(),
+                    (_, Some(millis)) => date.millis().float().plus(count.float().times(millis)).long().instant(),
                     ("y", _) => date.plus_months(count.times(12)),
                     ("m", _) => date.plus_months(count),
                     ("w", _) => date.plus_days(count.times(7)),
@@ -77,10 +76,15 @@ impl Scope<'_, '_> {
                 return passed(Value::new(Kind::BareDate, later));
             }
             ("truncDate", [level]) => {
-                let masks = ["yyyyMMddHHmmssZ", "yyyyMMddHHmmZ", "yyyyMMddHHZ", "yyyyMMdd", "yyyyMM", "yyyy"];
-                let mask = level.int()?.as_int().and_then(|level| masks.get(usize::try_from(level).ok()?));
-                let mask = *mask.ok_or_else(|| unsupported("a computed level of `truncDate`"))?;
-                return passed(Value::new(Kind::BareDate, date.formatted(mask).date(mask)));
+                let floored = |unit: i32| date.clock().over(unit).math(MathFunction::Floor).times(unit);
+                let back = |part: &str| floored(86_400_000).minus(date.part(part).float().minus(1).times(86_400_000));
+                let millis = match level.int()?.as_int() {
+                    Some(level @ 0..=3) => floored([1000, 60_000, 3_600_000, 86_400_000][level as usize]),
+                    Some(4) => back("day"),
+                    Some(5) => back("day_of_year"),
+                    _ => return Err(unsupported("a computed level of `truncDate`")),
+                };
+                return passed(Value::new(Kind::BareDate, millis.on_clock()));
             }
             ("isWorkingDay", []) => return passed(Value::of_bool(date.part("weekday").modulo(7).above(1))),
             ("year" | "week", []) => date.part(name),
@@ -94,13 +98,13 @@ impl Scope<'_, '_> {
             },
             ("dateDiff", [end, given_unit]) => {
                 let (end, unit) = (self.date(js, end), unit(given_unit)?);
-                let elapsed = JS.total("clock", [&end]).minus(JS.total("clock", [&date]));
+                let elapsed = end.clock().minus(date.clock());
                 match unit.as_str() {
                     "y" => end.part("year").minus(date.part("year")),
                     "m" => KETTLE.total("calendar_months", [&date, &end]),
-                    "w" => elapsed.over(7 * 86_400_000),
+                    "w" => elapsed.over(7 * 86_400_000).long(),
                     "wd" => return Err(unsupported("`dateDiff` in working days")),
-                    other => elapsed.over(long(millis_of(other).unwrap_or(86_400_000))),
+                    other => elapsed.over(millis_of(other).unwrap_or(86_400_000)).long(),
                 }
             }
             _ => return Ok(None),

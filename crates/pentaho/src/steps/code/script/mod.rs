@@ -75,7 +75,7 @@ fn convert(step: &Step<'_>) -> Result<()> {
     if is_compatible && edit.fields.iter().any(|(_, field)| field.meta.nanoseconds) {
         return Err(invalid("compatibility mode takes no Timestamp field"));
     }
-    let scope = Scope::new(step, RefCell::new(edit), &outputs, (size, place), is_compatible, each.mentions("putRow"))?;
+    let scope = Scope::new(step, RefCell::new(edit), &outputs, (size, place), is_compatible, &each)?;
     let origin = step.origin("script");
     let mut js = Compiler::new(&step.reading.ids, &scope, &step.reading.redactor, origin.clone());
     js.start(&start)?;

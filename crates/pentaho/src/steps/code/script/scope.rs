@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use decant_ir::{Col, Expr, Prim, Stmt, Type};
 use decant_java::JType;
 use decant_javascript::terms::Terms;
-use decant_javascript::{Compiler, Host, Js, Kind, Value, unsupported};
+use decant_javascript::{Compiler, Host, Js, Kind, Program, Value, unsupported};
 
 use super::{Output, compatible, results};
 use crate::Result;
@@ -16,6 +16,7 @@ pub const ERROR: i32 = -2;
 
 pub struct Scope<'s, 'a> {
     pub step: &'s Step<'a>,
+    program: &'s Program,
     pub edit: RefCell<Edit<'s, 'a>>,
     pub outputs: &'s [Output],
     /// The number of input fields, where it is known.
@@ -40,10 +41,10 @@ impl<'s, 'a> Scope<'s, 'a> {
         outputs: &'s [Output],
         (size, place): (Option<usize>, Option<Expr>),
         is_compatible: bool,
-        puts_rows: bool,
+        program: &'s Program,
     ) -> Result<Self> {
         let mut lists = Vec::new();
-        if puts_rows {
+        if program.mentions("putRow") {
             if is_compatible || outputs.iter().any(|output| output.replaces) {
                 return Err(unsupported("`putRow` beside changes to the input's fields"));
             }
@@ -55,7 +56,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             }
         }
         let (in_rows, originals, written_back) = Default::default();
-        Ok(Scope { step, edit, outputs, size, place, is_compatible, in_rows, originals, written_back, lists })
+        Ok(Scope { step, program, edit, outputs, size, place, is_compatible, in_rows, originals, written_back, lists })
     }
 
     /// Adds a row with these outputs.
@@ -66,6 +67,11 @@ impl<'s, 'a> Scope<'s, 'a> {
             js.emit(Stmt::Assign(list.clone(), longer))?;
         }
         Ok(())
+    }
+
+    /// A field hides Kettle's own `row`, of which a script only ever takes members.
+    fn may_be_field(&self, name: &str) -> bool {
+        name == "row" && self.size.is_none() && !self.program.takes_member_of(name)
     }
 
     fn input_size(&self) -> Result<usize> {
@@ -124,7 +130,9 @@ impl Host for Scope<'_, '_> {
             "_TransformationName_" => {
                 return Ok(Some(Value::of_text(self.step.text(self.step.document.about().child_text("name"))).into()));
             }
-            "ABORT_TRANSFORMATION" | "_step_" | "row" | "rowMeta" if demanded && !is_known => {
+            "ABORT_TRANSFORMATION" | "_step_" | "row" | "rowMeta"
+                if demanded && !is_known && !self.may_be_field(name) =>
+            {
                 return Err(unsupported(format_args!("`{name}`")));
             }
             _ if !is_known && (!demanded || edit.has(name)) => return Ok(None),
