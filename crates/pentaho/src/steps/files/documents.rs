@@ -83,7 +83,7 @@ fn reader<'s, 'a>(step: &'s Step<'a>, field: &str, holds_paths: bool) -> Result<
     Ok((Reader::new(step, files, extras), document))
 }
 
-/// Reads the documents, and converts each cell with `convert`.
+/// Adds a field for each cell, which `convert` makes of its text.
 fn convert_all<'s, 'a>(
     step: &'s Step<'a>,
     mut edit: Edit<'s, 'a>,
@@ -161,19 +161,21 @@ fn xpath(step: &Step<'_>, path: &str) -> Result<Expr> {
 }
 
 /// A value is trimmed as it is read, and its field does not remember that.
-fn trimming<'a>(step: &Step<'a>) -> Result<(Vec<Cell<'a>>, impl Fn(&Step<'_>, &Cell<'_>, Value) -> Result<Expr>)> {
+fn untrimmed<'a>(step: &Step<'a>) -> Result<Vec<Cell<'a>>> {
     let mut cells = Cell::all(step)?;
     cells.iter_mut().for_each(|cell| cell.meta.trim = Trim::None);
-    Ok((cells, |step: &Step<'_>, cell: &Cell<'_>, text: Value| {
-        let text = text.with(trimmed(text.expr.clone(), Trim::named(cell.settings.get("trim_type"))));
-        step.convert(&text, cell.ty, cell.name)
-    }))
+    Ok(cells)
+}
+
+fn convert(step: &Step<'_>, cell: &Cell<'_>, text: Value) -> Result<Expr> {
+    let text = text.with(trimmed(text.expr.clone(), Trim::named(cell.settings.get("trim_type"))));
+    step.convert(&text, cell.ty, cell.name)
 }
 
 fn xml(step: &Step<'_>) -> Result<()> {
     step.error_code.set("GetXMLData001");
     step.skip(&["usetoken"]);
-    let (cells, convert) = trimming(step)?;
+    let cells = untrimmed(step)?;
     let value = |cell: &Cell<'_>| {
         let mut path = cell.settings.get("xpath").to_owned();
         let last = path.rfind('/').map_or(0, |slash| slash + 1);
@@ -198,7 +200,7 @@ fn xml(step: &Step<'_>) -> Result<()> {
 }
 
 fn whole(step: &Step<'_>) -> Result<()> {
-    let (cells, convert) = trimming(step)?;
+    let cells = untrimmed(step)?;
     if let Some(cell) = cells.iter().find(|cell| cell.settings.get("element_type") == "size") {
         return Err(unsupported(format_args!("the size of the file as the field {}", cell.name)));
     }
@@ -219,7 +221,7 @@ fn properties(step: &Step<'_>) -> Result<()> {
     if step.get("file_type") == "ini" || step.flag("resolvevaluevariable") {
         return Err(unsupported("an INI file, or variables in the values"));
     }
-    let (cells, convert) = trimming(step)?;
+    let cells = untrimmed(step)?;
     let fields = ["key", "value"].map(|name| Field::new(step.column(name, Type::Text)));
     let raw = cells.iter().map(|cell| fields[usize::from(cell.settings.get("column") != "key")].column.clone());
     let (reader, document) = reader(step, "filename_Field", true)?;

@@ -66,7 +66,7 @@ pub fn plain(step: &Step<'_>, path: Expr, layout: Layout, fields: Vec<Field>) ->
         row_separator: Expr::text("\n"),
         header: false,
         existing: Existing::Replace,
-        // Kettle's file system makes the folders of any file that is written.
+        // A folder that the old machine had may not exist yet where the job now runs.
         create_folder: true,
         delete_if_empty: false,
         options: WriteOptions { without_rows, ..WriteOptions::default() },

@@ -109,6 +109,12 @@ fn file(step: &Step<'_>) -> Result<()> {
         let part = parts.iter().rfind(|part| part.value.expr.as_column() == Some(&field.column));
         field.meta = part.map_or(&field.meta, |part| &part.value.meta).clone();
     }
+    let is_padded = |part: &Part| part.value.expr.ty() == Type::Text && part.value.meta.length > Some(0);
+    if !step.is_last() && step.child("fields/field").is_some() && parts.iter().any(is_padded) {
+        let message =
+            "Kettle's later steps may see the Strings of its grid padded to their lengths. Here only files pad them.";
+        step.review("padding-passed-on", message);
+    }
     let has_others = step.all("fields/field").is_empty() && edit.input.open.is_some();
     let named = is_named_by_rows.then(|| ("written_path".to_owned(), path.clone()));
     let texts = parts.iter().map(|part| (part.heading.clone(), part.text.clone())).chain(named).collect();
