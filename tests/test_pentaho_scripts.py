@@ -81,6 +81,15 @@ SCRIPTS = {
         "text",
         ["2021-03-03 01:02 Mon 8 3"],
     ),
+    "calendar": (
+        ("day:Date:yyyy-MM-dd", "2021-01-31"),
+        """var c = new java.util.GregorianCalendar(new java.util.Locale("en", "us")),
+        f = java.text.SimpleDateFormat("D");
+        c.setTime(day); c.add(c.MONTH, 1); var text = f.format(c.getTime());
+        f.applyPattern("EEE"); text += f.format(day) + c.get(java.util.Calendar.MONTH);""",
+        "text",
+        ["59Sun1"],
+    ),
 }
 NATIVE = ["leak", "mixed", "functions", "unrolled", "stringify", "escapes", "dates"]
 
@@ -175,6 +184,32 @@ def test_a_formula_computes_in_decimals_and_reads_earlier_lines(results):
 
 def test_a_java_filter_keeps_the_true_rows(results):
     assert results["java"] == ["3"]
+
+
+def test_fields_of_unknown_type_act_as_what_they_turn_out_to_be(tmp_path):
+    connection = {"name": "db", "type": "POSTGRESQL", "server": "localhost", "database": "shop"}
+    flow = pentaho.Transformation(connections=[connection])
+    query = flow.step("query", "TableInput", connection="db", sql="SELECT * FROM orders")
+    code = """var sum = id + amount, joined = name + id, size = name == null ? -1 : name.length,
+        either = id > 1 ? name : amount, month = date2str(day, "MM"), same = id == "2";"""
+    outputs = "sum:Integer, joined, size:Integer, either, month, same:Boolean"
+    only(flow, script(flow, "columns", query, code, outputs), outputs)
+    only(flow, script(flow, "python", query, f"for (i = 0; i < id; i++) {{ {code} }}", outputs), outputs)
+    lines = {
+        "next": ("Integer", "[id] + 1"),
+        "label": ("String", 'IF([amount] > 3; [name] & [id]; "year " & YEAR([day]))'),
+        "half": ("Number", "[amount] / 2"),
+    }
+    only(flow, formula(flow, "formula", "Formula", query, **lines), ", ".join(lines))
+    lines = {"twice": ("Integer", "id * 2"), "tag": ("String", '"#" + id')}
+    only(flow, formula(flow, "java", "Janino", query, **lines), ", ".join(lines))
+    table = tmp_path / "orders.csv"
+    table.write_text("id,name,amount,day\n1,Ann,2.5,2021-03-04 00:00:00\n2,,4.0,\n")
+    names = [f"{name} result" for name in ("columns", "python", "formula", "java")]
+    found = pentaho.rows(pentaho.convert(tmp_path, flow), "flow", names, "--table", "orders", table)
+    columns, python, computed, java = (sorted(lines[1:]) for lines in found.values())
+    assert columns == python == ["3,Ann1,3,2.5,03,false", "6,2,-1,,,true"]
+    assert (computed, java) == (["2,year 2021,1.25", "3,,2.0"], ["2,#1", "4,#2"])
 
 
 def test_scripts_without_loops_need_no_python_on_rows(project):

@@ -2,6 +2,7 @@
 
 use decant_ir::{Comparison, Expr, MathFunction, Prim, Type};
 
+use crate::java::simple_name;
 use crate::library::JS;
 use crate::terms::{Terms, number};
 use crate::{Compiler, Js, Kind, Result, Value, json, unsupported};
@@ -61,7 +62,10 @@ impl Compiler<'_> {
                 Js::Regex(Self::constant(&given[0], "regular expression")?, flags)
             }
             ("XML", _) => return Err(unsupported("XML (E4X)")),
-            _ => self.java_new(class, arguments)?.into(),
+            _ => match self.calendar_object(simple_name(class).unwrap_or_default(), "", arguments)? {
+                Some(object) => object,
+                None => self.java_new(class, arguments)?.into(),
+            },
         })
     }
 
@@ -103,8 +107,11 @@ impl Compiler<'_> {
             ("String", "fromCharCode", [code]) => {
                 Some(Value::of_text(self.plain(code)?.int()?.edited(Prim::FromCharCode, [])))
             }
-            _ if name.starts_with(char::is_uppercase) => Some(self.java_new(&format!("{path}.{name}"), arguments)?),
-            _ => self.java_static(path, name, arguments)?,
+            _ if name.starts_with(char::is_uppercase) => return self.construct(&format!("{path}.{name}"), arguments),
+            _ => match self.calendar_object(simple_name(path).unwrap_or_default(), name, arguments)? {
+                Some(object) => return Ok(object),
+                None => self.java_static(path, name, arguments)?,
+            },
         };
         let path = path.trim_start_matches("Packages.");
         found.map(Js::Value).ok_or_else(|| unsupported(format_args!("`{path}.{name}`")))

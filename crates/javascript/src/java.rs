@@ -4,12 +4,12 @@ use decant_ir::{Expr, Prim, Type};
 use decant_java::{Classes, JType, Outcome, Primitive, Typed};
 
 use crate::terms::Terms;
-use crate::{Compiler, Js, Kind, Result, Value, unsupported};
+use crate::{Compiler, Js, Kind, Result, Value, calendars, unsupported};
 
 const BASE64: &str = "org.apache.commons.codec.binary.Base64";
 
 /// The name of one of Java's own classes.
-fn simple_name(path: &str) -> Option<&str> {
+pub(crate) fn simple_name(path: &str) -> Option<&str> {
     path.trim_start_matches("Packages.").strip_prefix("java.")?.rsplit('.').next()
 }
 
@@ -71,7 +71,8 @@ impl Compiler<'_> {
     pub(crate) fn java_constant(&self, path: &str, name: &str) -> Option<Value> {
         let classes = Classes::default();
         let java = decant_java::Compiler::new(self.ids, &classes, None, self.redactor, self.origin.clone());
-        java.constant(simple_name(path)?, name).map(result)
+        let class = simple_name(path)?;
+        java.constant(class, name).map(result).or_else(|| calendars::constant(class, name))
     }
 
     fn bytes(&self, js: &[Js]) -> Option<Expr> {
@@ -101,7 +102,9 @@ impl Compiler<'_> {
         let ty = simple_name(path).and_then(|_| JType::named(path).ok()).ok_or_else(unknown)?;
         match self.bytes(arguments).filter(|_| ty == JType::String) {
             Some(bytes) => Ok(Value::new(Kind::JAVA_TEXT, bytes.edited(Prim::FromBytes, []))),
-            None => self.java(arguments, &|java, typed| java.construct(ty, typed))?.ok_or_else(unknown),
+            None => self
+                .java(calendars::without_locale(arguments), &|java, typed| java.construct(ty, typed))?
+                .ok_or_else(unknown),
         }
     }
 }

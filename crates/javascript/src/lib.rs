@@ -5,6 +5,7 @@
 //! What it does not know it refuses by name, with a [`Gap`](decant_ir::Gap).
 
 mod ast;
+mod calendars;
 mod compiler;
 mod dates;
 mod globals;

@@ -63,6 +63,7 @@ impl Compiler<'_> {
             Kind::Number => self.number_method(this, name, arguments),
             Kind::List => self.list_method(this, name, arguments),
             Kind::Date => Ok(crate::dates::method(this, name).filter(|_| arguments.is_empty())),
+            Kind::Calendar => crate::calendars::method(this, name, &self.plains(arguments)?),
             Kind::Bool | Kind::Parsed | Kind::Json | Kind::Unknown => Ok(None),
             Kind::SqlTimestamp | Kind::BareDate => self.method_of(Kind::JAVA_DATE, this, name, arguments),
             // A Java text has JavaScript's methods too, behind its own.

@@ -83,13 +83,12 @@ impl Compiler<'_> {
         Ok(Expr::concat(parts.get(1..).unwrap_or_default()))
     }
 
-    /// Notes that the array or date in this variable gets a second name. Those are copied, so neither may change after that.
+    /// Notes that the value of this variable gets a second name. Values are copied, so neither may change after that.
     pub(crate) fn share(&mut self, ex: &Ex) {
         if let Ex::Name(name) = ex
             && let Some(entry) = self.variables.get_mut(&self.key(name))
         {
-            entry.shared =
-                matches!(&entry.js, Js::Value(value) if value.part(Kind::List).or(value.part(Kind::Date)).is_some());
+            entry.shared = true;
         }
     }
 
@@ -129,16 +128,18 @@ impl Compiler<'_> {
 
     /// Adds items to the array in a variable.
     pub(crate) fn grow(&mut self, target: &Ex, list: &Expr, items: Expr) -> Result<Js> {
+        self.replace(target, Value::new(Kind::List, list.with(Prim::ConcatLists, [items], list.ty())), "push")
+    }
+
+    /// Gives a variable what a method has made of its value.
+    fn replace(&mut self, target: &Ex, value: Value, method: &str) -> Result<Js> {
         let is_shared = |name: &String| {
             let is_parameter = self.frames.last().is_some_and(|frame| frame.function.parameters.contains(name));
             is_parameter || self.variables.get(&self.key(name)).is_some_and(|entry| entry.shared)
         };
         match target {
-            Ex::Name(name) if !is_shared(name) => {
-                let longer = list.with(Prim::ConcatLists, [items], list.ty());
-                self.store(target, Value::new(Kind::List, longer).into())
-            }
-            _ => Err(unsupported("`push` on an array that has two names")),
+            Ex::Name(name) if !is_shared(name) => self.store(target, value.into()),
+            _ => Err(unsupported(format_args!("`{method}` on an object that has two names"))),
         }
     }
 
@@ -151,17 +152,23 @@ impl Compiler<'_> {
             let longer = self.grow(target, &self.required(list.clone()), list_of(items))?;
             return self.member(&longer, &Value::of_text(Expr::text("length"))).map(Some);
         }
-        if let (Some(date), Ex::Name(_), true) = (this.part(Kind::Date), target, name.starts_with("set")) {
-            let is_shared = matches!(target, Ex::Name(name) if self.variables.get(&self.key(name)).is_some_and(|entry| entry.shared));
-            let (date, given) = (self.required(date.clone()), self.plains(given)?);
-            if let Some(changed) =
-                self.changed_date(&date, name, given)?.filter(|_| !is_shared && self.frames.is_empty())
-            {
-                let stored = self.store(target, changed.into())?;
-                return Ok(Some(Value::of_number(self.plain(&stored)?.number()?).into()));
+        let changed = match this.part(Kind::Date).filter(|_| name.starts_with("set")) {
+            Some(date) => {
+                let given = self.plains(given)?;
+                self.changed_date(&self.required(date.clone()), name, given)?
             }
-        }
-        Ok(None)
+            None => self.changed_object(this, name, given)?,
+        };
+        let Some(changed) = changed else { return Ok(None) };
+        let stored = self.replace(target, changed, name)?;
+        Ok(Some(
+            if this.part(Kind::Date).is_some() {
+                Value::of_number(self.plain(&stored)?.number()?)
+            } else {
+                Value::undefined()
+            }
+            .into(),
+        ))
     }
 
     pub(crate) fn has_member(&mut self, owner: &Js, key: &Value) -> Result<Expr> {
@@ -196,6 +203,11 @@ impl Compiler<'_> {
                     found = Value::choose(&wanted.equals(property.as_str()), &value, &found);
                 }
                 Ok(found.into())
+            }
+            (Js::Value(value), Some(name)) if value.only(Kind::Calendar).is_some() => {
+                crate::calendars::constant("Calendar", name)
+                    .map(Js::Value)
+                    .ok_or_else(|| unsupported(format_args!("`Calendar.{name}`")))
             }
             (Js::Value(value), _) => {
                 let value = self.held(value.clone());

@@ -15,7 +15,7 @@ pub(crate) struct Entry {
     pub js: Js,
     /// Whether it may still hold what an earlier row left.
     pub stale: bool,
-    /// Whether its array or date is also known by another name.
+    /// Whether its value is also known by another name.
     pub shared: bool,
 }
 

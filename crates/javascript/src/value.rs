@@ -26,6 +26,8 @@ pub enum Kind {
     SqlTimestamp,
     /// A Java date that a host's function gave without a wrapper. As a number it is NaN.
     BareDate,
+    /// A `java.util.Calendar`, held as its instant.
+    Calendar,
     /// A field whose type only the run knows: text, number, truth value or Java date.
     Unknown,
 }
@@ -40,7 +42,7 @@ impl Kind {
             Kind::Bool => Type::Bool,
             Kind::Number => Type::Float64,
             Kind::Text | Kind::Parsed | Kind::Json => Type::Text,
-            Kind::Date | Kind::SqlTimestamp | Kind::BareDate => Type::Timestamp,
+            Kind::Date | Kind::SqlTimestamp | Kind::BareDate | Kind::Calendar => Type::Timestamp,
             Kind::List => JType::STRINGS.ir(),
             Kind::Java(ty) => ty.ir(),
             Kind::Unknown => Type::Unknown,
@@ -229,6 +231,11 @@ impl Value {
                 }
                 Kind::List => expr.edited(Prim::Join, [Expr::text(",")]),
                 Kind::Parsed | Kind::Json => expr.edited(Prim::Json, [Expr::text("text"), Expr::text("")]),
+                Kind::Java(JType::DateFormat) => {
+                    let hash = expr.with(Prim::HashText, [], Type::Int32).edited(Prim::ToHex, []);
+                    Expr::concat([Expr::text("java.text.SimpleDateFormat@"), hash])
+                }
+                Kind::Calendar => return Err(unsupported("a `Calendar` as text")),
                 Kind::Unknown => JS.total("as_text", [expr]),
                 Kind::Java(ty) if !matches!(ty, JType::String | JType::Date | JType::BigDecimal) => {
                     return Err(unsupported(format_args!("a Java {ty} as text")));

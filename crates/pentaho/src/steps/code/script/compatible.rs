@@ -93,7 +93,11 @@ fn holding(expr: Expr) -> Js {
 impl Scope<'_, '_> {
     pub fn field_value(&self, js: &mut Compiler<'_>, name: &str, field: &crate::rows::Value) -> Result<Js> {
         let object = format!("0.{name}");
-        let text = if field.expr.ty() == Type::Text { self.step.string(field)? } else { field.expr.clone() };
+        // A text that is the same in all rows may name a locale, which must be known here.
+        let known = Some(field.fixed())
+            .filter(|text| text.as_text().is_some())
+            .map_or_else(|| field.clone(), |text| field.with(text));
+        let text = if field.expr.ty() == Type::Text { self.step.string(&known)? } else { field.expr.clone() };
         let held = if text.ty() == Type::Text { key(text, false) } else { text };
         self.originals.borrow_mut().insert(object.clone(), field.with(held));
         js.set(&object, Value::undefined().into());

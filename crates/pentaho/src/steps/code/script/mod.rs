@@ -25,7 +25,7 @@ pub const CONVERTERS: &[Converter] = &[Converter {
     convert,
     cosmetic: &["optimizationLevel", "jsScript_name"],
     doc: "Statements, own functions, JSON, Kettle's added functions, compatibility mode, `trans_Status`, `putRow` and \
-          Java's value classes. Not E4X, files, `fireToDB` or the engine's own objects. Always flagged for review.",
+          Java's value classes and calendars. Not E4X, files, `fireToDB` or the engine's own objects. Always flagged for review.",
 }];
 
 /// A field that the step reads back from a variable.
