@@ -17,7 +17,7 @@ INSERT INTO src VALUES (1, 1, 'a;', 1.5, '2020-01-01'), (2, 2, '', 2.25, '2020-0
   (4, NULL, 'c', NULL, '2020-03-01'), (5, NULL, 'c', 5, '2020-03-01');
 -- What the steps write; each has a table of its own.
 CREATE TABLE copied (k serial, day date, price decimal(6,2), name varchar(9), id int, n int);
-CREATE TABLE merged (id int, first_n int, last_n int);
+CREATE TABLE merged (id int, first_n int, "last n" int);
 CREATE TABLE changed AS SELECT n, n AS id FROM src WHERE n < 2;
 CREATE TABLE thinned AS SELECT n FROM src;
 CREATE TABLE junk (tk int, id int);
@@ -41,6 +41,7 @@ EXPECTED = {
     "looked up": ["1,1,3", "2,2,2", "3,1,3", "4,,-1", "5,,-1"],
     "in range": ["1,1,2", "2,2,3", "3,1,4", "4,,5"],
     "joined": ["1,1,3", "2,2,2", "3,1,3", "4,,", "5,,"],
+    "counted": ["1,1,2,3", "2,2,1,2", "3,1,2,3", "4,,0,", "5,,0,"],
     "bound": ["2", "3", "4"],
     "per row": ["2", "1", "3", "1"],
     "combined": ["1,8", "2,7", "3,8", "4,9", "5,9"],
@@ -94,7 +95,7 @@ def transformation(site):
     )
     flow.step("keyed", "Dummy", copy)
     query("SELECT n, id, name, price, day FROM copied ORDER BY n", copy, name="read copied")
-    values = [{"name": "id"}, {"name": "First_N", "rename": "n", "update": False}, {"name": "last_n", "rename": "n"}]
+    values = [{"name": "id"}, {"name": "First_N", "rename": "n", "update": False}, {"name": "last n", "rename": "n"}]
     merge = step("merge", "InsertUpdate", every, lookup=keyed("merged", "id = id", value=values))
     query("SELECT * FROM merged ORDER BY first_n", merge, name="read merged")
     change = step("change", "Update", every, lookup=keyed("changed", "id = id", value={"name": "n"}))
@@ -113,6 +114,8 @@ def transformation(site):
     step("in range", "DBLookup", every, lookup=keyed("src", "n > n", orderby="n", value=last, eat_row_on_failure=True))
     latest = "SELECT n FROM src WHERE id = ? ORDER BY n DESC"
     step("joined", "DBJoin", every, sql=latest, rowlimit=1, outer_join=True, parameter={"field": {"name": "id"}})
+    counted = "SELECT count(*) AS many, max(n) AS most FROM src WHERE id = ?"
+    step("counted", "DBJoin", every, sql=counted, parameter={"field": {"name": "id"}})
     bounds = query("SELECT n FROM src WHERE n IN (2, 4) ORDER BY n")
     query("SELECT n FROM src WHERE n BETWEEN ? AND ? ORDER BY n", bounds, name="bound", lookup=bounds)
     two = query("SELECT n FROM src WHERE n IN (2, 3) ORDER BY n")
@@ -183,3 +186,11 @@ def test_connections_are_found_by_name_and_by_address(tmp_path):
     sources = {connection["source"] for connection in project.report["connections"]}
     assert sources == {"sqlserver://erp/sales", "mysql://bi/marts", "oracle://ora/hr"}
     assert "hunter22" not in project.source("flow")
+
+
+def test_a_product_without_a_python_driver_is_read_through_jdbc(tmp_path):
+    """Spark brings Derby, which needs no server."""
+    address = {"attribute": {"code": "CUSTOM_URL", "attribute": "jdbc:derby:memory:test;create=true"}}
+    flow = Transformation(connections=[{"name": "derby", "type": "GENERIC", "attributes": address}])
+    flow.step("read", "TableInput", connection="derby", sql="SELECT 7 AS n, ibmreqd AS s FROM sysibm.sysdummy1")
+    assert pentaho.rows(pentaho.convert(tmp_path, flow), "flow", ["read"], "--live") == {"read": ["n,s", "7,Y"]}

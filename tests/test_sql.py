@@ -101,8 +101,11 @@ STEPS = [
     "UPDATE t SET note = code, n = n + 1 WHERE code = 'PARIS' OR id IN (SELECT flag FROM people)",
     "DELETE FROM t WHERE code IN ('oslo', '7')",
 ]
-JOINED = {
+FURTHER_STEPS = {
     "postgres": [
+        "ALTER TABLE t ADD COLUMN extra int, ADD CONSTRAINT u UNIQUE (n, code)",
+        'ALTER TABLE t RENAME COLUMN extra TO "a b"',
+        'UPDATE t SET "a b" = id',
         "UPDATE t SET note = p.name FROM people p WHERE p.id = t.id",
         "DELETE FROM t USING people p WHERE p.flag = t.id",
     ],
@@ -201,7 +204,7 @@ def test_changes_leave_the_same_rows(originals, lakehouse, dialect):
             originals[dialect](statement)
         with pytest.raises(JobError, match="duplicate key"):
             lakehouse.run(dialect, statement)
-    for statement in JOINED[dialect]:
+    for statement in FURTHER_STEPS[dialect]:
         originals[dialect](statement)
         lakehouse.run(dialect, statement)
     query = "SELECT * FROM t ORDER BY id"

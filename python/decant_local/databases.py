@@ -91,9 +91,9 @@ class LocalTables(Lakehouse):
         local = self.translated(sql)
         return super().query(local, types) if local else self.job.spark.range(0).select()
 
-    def joined(self, sql: Sql, keys: DataFrame, first_only: bool) -> DataFrame | None:
+    def joined(self, sql: Sql, keys: DataFrame) -> DataFrame | None:
         local = None if self.local.is_trial else self.translated(sql)
-        return super().joined(local, keys, first_only) if local else None
+        return super().joined(local, keys) if local else None
 
     def execute(self, sql: Sql, parameters: Sequence[Any]) -> None:
         if local := self.translated(sql):

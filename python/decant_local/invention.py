@@ -107,6 +107,9 @@ class Inventing(LocalTables):
             for table in aliases.get(_bare(owner), []):
                 self._add(table, _bare(column))
         first = next(iter(self._wanted), None)
+        if first and text.startswith("ALTER"):
+            # Delta drops no table's only column.
+            self._add(first, "invented_first")
         if first and (listed := re.match(r"\s*INSERT INTO \{[^{}]*\}\s*\(([^()]*)\)", text)):
             for column in re.findall(_NAME, listed[1]):
                 self._add(first, _bare(column))

@@ -54,7 +54,7 @@ def load_csv(
     rows = warehouse.spark.createDataFrame(cells.rename_columns(list(given.values()))).coalesce(1)
     fields = warehouse.spark.table(table).schema
     values = (
-        (F.col(given[one.name.lower()]) if one.name.lower() in given else F.lit(None)).cast(one.dataType)
+        (F.col(given[name]) if (name := plain_name(one.name).lower()) in given else F.lit(None)).cast(one.dataType)
         for one in fields
     )
     rows.select(*values).write.insertInto(table)

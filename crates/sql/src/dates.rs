@@ -1,7 +1,7 @@
-//! The functions on dates that only some products have.
+//! Functions of dates, and the arithmetic on them.
 
 use decant_ir::Dialect::{H2, MySql, Oracle, Postgres, Redshift, SqlServer, Vertica};
-use sqlparser::ast::{DataType, Expr};
+use sqlparser::ast::{DataType, Expr, Interval, Value};
 
 use crate::functions::constant;
 use crate::tokens::listed;
@@ -60,6 +60,42 @@ impl Translator<'_> {
             count if matches!(count.kind, Kind::Unknown | Kind::Number) => Ok(format!("only_integer({})", count.text)),
             _ => refuse("a count that is not an integer"),
         }
+    }
+
+    /// A date plus or minus an interval of one unit.
+    pub fn shifted(&mut self, date: &Expr, back: bool, interval: &Interval) -> Allowed<Sql> {
+        if let (MySql, Some(unit), None) = (self.dialect, &interval.leading_field, &interval.last_field)
+            && let Some(unit) = self::unit(&unit.to_string())
+            && !matches!(&*interval.value, Expr::Value(value) if !matches!(value.value, Value::Placeholder(_)))
+        {
+            let (date, count, sign) = (self.expr(date)?, self.count(&interval.value)?, if back { "-" } else { "" });
+            return Ok(Sql::atom(format!("timestampadd({unit}, {sign}{count}, {})", date.text), Kind::Timestamp));
+        }
+        let written = match (&*interval.value, &interval.leading_field, &interval.last_field) {
+            (Expr::Value(value), unit, None) if !self.core_only() => {
+                let count = value.value.clone().into_string().unwrap_or_else(|| value.to_string());
+                format!("{count} {}", unit.as_ref().map(ToString::to_string).unwrap_or_default()).to_uppercase()
+            }
+            _ => String::new(),
+        };
+        let (count, unit) = match written.split_whitespace().collect::<Vec<_>>()[..] {
+            [count, unit] if let Ok(count) = count.parse::<i32>() => (i64::from(count), unit.trim_end_matches('S')),
+            _ => return refuse("this form of interval"),
+        };
+        // Oracle fails where a month lacks the day.
+        let units =
+            if self.dialect == Oracle { "day hour minute second" } else { "year month week day hour minute second" };
+        if !listed(unit, units) {
+            return refuse("this form of interval");
+        }
+        let date = self.expr(date)?;
+        let count = if back { -count } else { count };
+        if self.dialect == MySql && listed(unit, "year month week day") && !date.kind.is_text() {
+            // A date stays a date.
+            let text = format!("{} + INTERVAL {count} {unit}", date.at(Level::Sum));
+            return Ok(Sql { text, kind: date.kind, level: Level::Sum });
+        }
+        Ok(Sql::atom(format!("timestampadd({unit}, {count}, {})", date.text), Kind::Timestamp))
     }
 
     /// `None` for any other function.

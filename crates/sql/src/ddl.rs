@@ -147,7 +147,7 @@ fn alter(dialect: Dialect, mut cursor: Cursor, table: &mut Table) -> Option<()> 
 }
 
 /// A column or a constraint.
-fn element(dialect: Dialect, mut cursor: Cursor, table: &mut Table) -> Option<()> {
+pub fn element(dialect: Dialect, mut cursor: Cursor, table: &mut Table) -> Option<()> {
     if cursor.any("constraint") && !cursor.at("primary unique foreign check") {
         cursor.word();
     }
@@ -260,7 +260,9 @@ fn default(dialect: Dialect, value: &[Token], name: &str, table: &mut Table) -> 
     // Only the runtime's `execute` knows the pseudo-functions, and a default must run anywhere.
     let marked = |text: &str| {
         !text.starts_with('\'')
-            && ["_text(", "_case(", "whole(", "as_integer(", "number(", "collated("].iter().any(|f| text.contains(f))
+            && ["_text(", "_case(", "whole(", "as_integer(", "number(", "collated(", "only_", "quotient("]
+                .iter()
+                .any(|f| text.contains(f))
     };
     match translated {
         Ok(value) if !marked(&value.text) => column.default = Some(value.text),
@@ -279,7 +281,7 @@ fn set_key(table: &mut Table, key: Vec<String>) {
 }
 
 /// The columns of the next list, unless one is an expression or a prefix.
-fn key_columns(cursor: &mut Cursor) -> Option<Vec<String>> {
+pub fn key_columns(cursor: &mut Cursor) -> Option<Vec<String>> {
     while *cursor.0.first()? != Token::LParen {
         cursor.next();
     }

@@ -302,45 +302,6 @@ impl Translator<'_> {
         Ok(Sql { text: format!("{left} {op} {right}"), kind, level })
     }
 
-    /// A date plus or minus an interval of one unit.
-    pub fn shifted(&mut self, date: &Expr, back: bool, interval: &Interval) -> Allowed<Sql> {
-        if let (Dialect::MySql, Some(unit), None) = (self.dialect, &interval.leading_field, &interval.last_field)
-            && let Some(unit) = crate::dates::unit(&unit.to_string())
-            && !matches!(&*interval.value, Expr::Value(value) if !matches!(value.value, Value::Placeholder(_)))
-        {
-            let (date, count, sign) = (self.expr(date)?, self.count(&interval.value)?, if back { "-" } else { "" });
-            return Ok(Sql::atom(format!("timestampadd({unit}, {sign}{count}, {})", date.text), Kind::Timestamp));
-        }
-        let written = match (&*interval.value, &interval.leading_field, &interval.last_field) {
-            (Expr::Value(value), unit, None) if !self.core_only() => {
-                let count = value.value.clone().into_string().unwrap_or_else(|| value.to_string());
-                format!("{count} {}", unit.as_ref().map(ToString::to_string).unwrap_or_default()).to_uppercase()
-            }
-            _ => String::new(),
-        };
-        let (count, unit) = match written.split_whitespace().collect::<Vec<_>>()[..] {
-            [count, unit] if let Ok(count) = count.parse::<i32>() => (i64::from(count), unit.trim_end_matches('S')),
-            _ => return refuse("this form of interval"),
-        };
-        // Oracle fails where a month lacks the day.
-        let units = if self.dialect == Dialect::Oracle {
-            "day hour minute second"
-        } else {
-            "year month week day hour minute second"
-        };
-        if !listed(unit, units) {
-            return refuse("this form of interval");
-        }
-        let date = self.expr(date)?;
-        let count = if back { -count } else { count };
-        if self.dialect == Dialect::MySql && listed(unit, "year month week day") && !date.kind.is_text() {
-            // A date stays a date.
-            let text = format!("{} + INTERVAL {count} {unit}", date.at(Level::Sum));
-            return Ok(Sql { text, kind: date.kind, level: Level::Sum });
-        }
-        Ok(Sql::atom(format!("timestampadd({unit}, {count}, {})", date.text), Kind::Timestamp))
-    }
-
     fn construct(&mut self, expr: &Expr) -> Allowed<Sql> {
         let not = |negated: &bool| if *negated { "NOT " } else { "" };
         let mut is = |inner: &Expr, what| Ok(Sql::test(format!("{} IS {what}", self.expr(inner)?.at(Level::Sum))));
@@ -378,14 +339,17 @@ impl Translator<'_> {
                 let all = self.compared(std::iter::once(&**expr).chain(list))?;
                 Ok(Sql::test(format!("{} {}IN ({})", all[0], not(negated), all[1..].join(", "))))
             }
-            Expr::In { expr, target: InTarget::Subquery(query), negated, global: false } => {
-                Ok(Sql::test(format!("{} {}IN ({})", self.compared([&**expr])?[0], not(negated), self.query(query)?)))
-            }
+            Expr::In { expr, target: InTarget::Subquery(query), negated, global: false } => Ok(Sql::test(format!(
+                "{} {}IN ({})",
+                self.compared([&**expr])?[0],
+                not(negated),
+                self.subquery(query)?
+            ))),
             Expr::Exists { subquery, negated } => Ok(Sql {
                 level: Level::Not,
-                ..Sql::test(format!("{}EXISTS ({})", not(negated), self.query(subquery)?))
+                ..Sql::test(format!("{}EXISTS ({})", not(negated), self.subquery(subquery)?))
             }),
-            Expr::Subquery(query) => Ok(Sql::atom(format!("({})", self.query(query)?), Kind::Unknown)),
+            Expr::Subquery(query) => Ok(Sql::atom(format!("({})", self.subquery(query)?), Kind::Unknown)),
             Expr::Like { negated, any: false, expr, pattern, escape_char: None } => {
                 self.like(expr, not(negated), "LIKE", pattern)
             }

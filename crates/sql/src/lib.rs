@@ -4,6 +4,7 @@
 //! to be kept, and all else is refused by name. Column types are not known here, so the output is Spark SQL with a
 //! few markers that the runtime's `spark_sql` module settles. That module's header lists them.
 
+mod alter;
 mod columns;
 mod dates;
 mod ddl;
@@ -20,7 +21,7 @@ mod tokens;
 mod translator;
 mod types;
 
-use decant_ir::{Dialect, Type};
+use decant_ir::{Dialect, Expr, Prim, Type};
 
 pub use columns::columns;
 pub use ddl::tables;
@@ -31,6 +32,14 @@ pub use tokens::split;
 pub enum Piece {
     Text(String),
     Hole(Type),
+}
+
+impl Piece {
+    /// Those of a text that a job computes.
+    pub fn all(text: &Expr) -> Vec<Piece> {
+        let piece = |part: &Expr| part.as_text().map_or(Piece::Hole(Type::Text), |text| Piece::Text(text.to_owned()));
+        text.as_prim(Prim::Concat).unwrap_or(std::slice::from_ref(text)).iter().map(piece).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,6 +16,22 @@ impl Translator<'_> {
         text
     }
 
+    /// Where a cast hides the correlation, Spark applies a limit to the rows for all outer rows at once.
+    pub fn subquery(&mut self, query: &Query) -> Allowed<String> {
+        let earlier = self.qualifiers.len();
+        let text = self.query(query)?;
+        let lower = text.to_lowercase() + " ";
+        let is_own = |qualifier: &String| {
+            [' ', '\n', ',', ')'].iter().any(|end| lower.contains(&format!(" as {qualifier}{end}")))
+        };
+        if ["\nLIMIT ", "\nOFFSET ", " OVER ("].iter().any(|part| text.contains(part))
+            && !self.qualifiers[earlier..].iter().all(is_own)
+        {
+            return refuse("a limit or a window in a correlated subquery");
+        }
+        Ok(text)
+    }
+
     fn query_clauses(&mut self, query: &Query) -> Allowed<String> {
         let Query { for_clause: None, settings: None, format_clause: None, .. } = query else {
             return refuse("a FOR clause");
@@ -356,6 +372,22 @@ impl Translator<'_> {
             }
             TableFactor::NestedJoin { table_with_joins, alias: None } => {
                 Ok(format!("({})", self.joined(table_with_joins)?))
+            }
+            TableFactor::Table { sample: Some(TableSampleKind::AfterTableAlias(sample)), .. } if self.is_postgres() => {
+                let percent = sample
+                    .quantity
+                    .as_ref()
+                    .filter(|_| sample.seed.is_none())
+                    .map(|quantity| quantity.value.to_string());
+                let Some(percent) = percent.filter(|percent| percent.parse::<f64>().is_ok()) else {
+                    return refuse("this form of TABLESAMPLE");
+                };
+                let mut whole = relation.clone();
+                if let TableFactor::Table { sample, .. } = &mut whole {
+                    *sample = None;
+                }
+                let (table, called) = self.table(&whole)?;
+                Ok(format!("{} TABLESAMPLE ({percent} PERCENT) AS {called}", self.read(&table)?))
             }
             _ => {
                 let (table, called) = self.table(relation)?;

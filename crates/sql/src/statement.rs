@@ -15,6 +15,10 @@ impl Translator<'_> {
         let mut cursor = Cursor(tokens);
         let texts = if means_nothing(tokens) {
             Vec::new()
+        } else if cursor.all("alter table") {
+            self.alter(cursor)?
+        } else if cursor.all("create unique") {
+            self.unique_index(cursor)?
         } else if cursor.all("create table") {
             vec![self.create(cursor)?]
         } else if cursor.at("select with insert update delete truncate")
@@ -175,9 +179,6 @@ impl Translator<'_> {
             return refuse(pin);
         }
         let columns = commas(&table.columns, |column| {
-            if column.name.contains([' ', ',', ';', '{', '}', '(', ')', '=', '\t', '\n']) {
-                return refuse("a column name that Delta does not allow");
-            }
             let kind =
                 column.length.map_or_else(|| column.spark_type.to_uppercase(), |length| format!("VARCHAR({length})"));
             Ok(format!("{} {kind}{}", name(&column.name)?, if column.nullable { "" } else { " NOT NULL" }))
@@ -196,6 +197,14 @@ impl Translator<'_> {
         ];
         let set = properties.iter().filter(|(_, value)| !value.is_empty());
         let properties = commas(set, |(key, value)| Ok(format!("'decant.{key}' = {}", quoted(value))))?;
+        // Only with column mapping does Delta allow these in a name.
+        let is_odd = table
+            .columns
+            .iter()
+            .any(|column| column.name.contains([' ', ',', ';', '{', '}', '(', ')', '=', '\t', '\n']));
+        let mapping = if is_odd { "'delta.columnMapping.mode' = 'name'" } else { "" };
+        let properties =
+            [&properties, mapping].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
         let properties = if properties.is_empty() { properties } else { format!("\nTBLPROPERTIES ({properties})") };
         Ok(format!("{head} ({columns})\nUSING DELTA{properties}"))
     }
@@ -236,19 +245,11 @@ fn means_nothing(tokens: &[Token]) -> bool {
         "create schema",
         "drop index",
         "alter index",
+        "compute stats",
+        "invalidate metadata",
     ];
-    let mut altered = Cursor(tokens);
-    let is_upkeep_of_table =
-        altered.all("alter table") && altered.name().is_some() && !tokens.contains(&Token::Comma) && {
-            ["owner to", "disable keys", "enable keys", "add index", "add key", "drop index"]
-                .into_iter()
-                .any(|words| altered.all(words))
-        };
     !goes_on
-        && (harmless_setting
-            || is_upkeep_of_table
-            || upkeep.into_iter().any(starts)
-            || Cursor(tokens).at("analyze analyse vacuum reindex"))
+        && (harmless_setting || upkeep.into_iter().any(starts) || Cursor(tokens).at("analyze analyse vacuum reindex"))
 }
 
 /// Names a statement by its first keywords.

@@ -94,6 +94,8 @@ pub struct Translator<'a> {
     pub unaliased: Vec<(String, String)>,
     /// The qualifiers that lost a schema or a hole.
     pub shortened: Vec<String>,
+    /// All that columns have been given, as printed and in lower case.
+    pub qualifiers: Vec<String>,
     pub usage: Usage,
     /// After a SELECT that takes columns from any row of a group: what it can be ordered by.
     pub orderable: Option<Vec<String>>,
@@ -113,6 +115,7 @@ impl<'a> Translator<'a> {
             common: Vec::new(),
             unaliased: Vec::new(),
             shortened: Vec::new(),
+            qualifiers: Vec::new(),
             usage: Usage::default(),
             orderable: None,
             depth: 0,
@@ -199,6 +202,7 @@ impl<'a> Translator<'a> {
         if parts.len() > 1 || holes::within(last) {
             self.shortened.push(own.to_lowercase());
         }
+        self.qualifiers.push(name(&own)?.to_lowercase());
         name(&own)
     }
 

@@ -37,6 +37,9 @@ pub fn read(dialect: Dialect, cursor: &mut Cursor) -> Option<SqlType> {
     let plain = |spark: &str, kind| SqlType { spark: spark.into(), kind, length: None, serial: false, castable: true };
     let stored = |spark: &str, kind| SqlType { castable: false, ..plain(spark, kind) };
     let decimal = |precision: u32, scale: u32| plain(&format!("decimal({precision},{scale})"), Kind::Decimal);
+    if name == "identity" && dialect == Dialect::H2 {
+        return Some(SqlType { serial: true, ..plain("bigint", Kind::Int) });
+    }
     let integers = [
         "tinyint",
         "smallint int2 smallserial",

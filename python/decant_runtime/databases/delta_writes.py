@@ -16,7 +16,7 @@ from ..rows import number, positioned, stage
 from ..types import ROW
 from .conventions import FOLDING, assigned, compared
 from .model import NO_MATCH, REFUSAL, Refused, TableColumn, Target, Written, plain_name
-from .warehouse import Rules
+from .warehouse import Rules, quoted
 
 
 def _all(conditions: Sequence[Column]) -> Column:
@@ -29,7 +29,8 @@ class DeltaWrite:
     def __init__(self, job: Job[Any], dialect: str, table: str, rules: Rules, target: Target, emptied: bool) -> None:
         self.job, self.dialect, self.table, self.rules, self.target = job, dialect, table, rules, target
         self.emptied = emptied
-        self.present = job.spark.table(table).limit(0) if emptied else job.spark.table(table)
+        self.whole = job.spark.table(table).toDF(*rules.fields)
+        self.present = self.whole.limit(0) if emptied else self.whole
         inserts, updates = target.mode in ("insert", "upsert", "insert_missing"), target.mode in ("update", "upsert")
         self.keys = [] if target.mode == "insert" else target.keys
         self.inserted = target.inserted if inserts else []
@@ -54,6 +55,10 @@ class DeltaWrite:
         kind = self.rules.fields[name].dataType
         if self.dialect == "oracle" and source_type == "string":
             value = F.nullif(value, F.lit(""))
+        if source_type == "double" and isinstance(kind, StringType) and self.dialect not in ("h2", "sqlite"):
+            # A whole number is printed without a fraction.
+            is_whole = (F.abs(value) < 1e15) & (value == F.round(value))
+            value = F.when(is_whole, value.try_cast("long").cast("string")).otherwise(value.cast("string"))
         value = assigned(value, source_type, kind)
         if bound := re.fullmatch(r"(?i)(var)?char\((\d+)\)", self.rules.lengths.get(name, "")):
             length = int(bound[2])
@@ -163,7 +168,7 @@ class DeltaWrite:
         values |= {self._name(column): F.col(self._slot(column)) for column in self.inserted}
         for name in filter(self._generates, self.rules.generated):
             keeps_counting = self.target.prepare == "clear" or not self.emptied
-            source = self.job.spark.table(self.table) if keeps_counting else self.present
+            source = self.whole if keeps_counting else self.present
             highest = source.agg(F.max(name)).collect()[0][0] or 0
             wanted = rows.filter(F.col("_new") & values[name].isNull()).select(ROW)
             rows = rows.join(number(self.job, wanted, f"_next_{name}"), ROW, "left")
@@ -176,7 +181,7 @@ class DeltaWrite:
         if self.inserted:
             rows, values = self._new_rows(rows)
         if not self.keys:
-            new = rows.select(*(value.alias(self.rules.fields[name].name) for name, value in values.items()))
+            new = rows.select(*(value.alias(name) for name, value in values.items()))
             (new.orderBy(rows[ROW]) if ROW in rows.columns else new).write.insertInto(self.table, self.emptied)
             return
         if self.target.mode == "update" and not self.updated:
@@ -200,11 +205,14 @@ class DeltaWrite:
         written.deleted = metrics[0]["num_deleted_rows"] if self.target.mode == "delete" else 0
 
     def _merge(self, view: str, updated: list[str], inserted: list[str]) -> str:
+        def own(name: str) -> str:
+            return quoted(self.rules.fields[name].name)
+
         def equal(key: TableColumn) -> str:
             name = self._name(key)
             sides = [
                 f"lower(rtrim({side}))" if self._folds(name) else side
-                for side in (f"t.`{name}`", f"s.{self._slot(key)}")
+                for side in (f"t.{own(name)}", f"s.{self._slot(key)}")
             ]
             return (" <=> " if key.null_matches else " = ").join(sides)
 
@@ -213,11 +221,11 @@ class DeltaWrite:
             clauses.append("WHEN MATCHED THEN DELETE")
         if updated:
             clauses.append(
-                f"WHEN MATCHED THEN UPDATE SET {', '.join(f'`{name}` = s.`_set_{name}`' for name in updated)}"
+                f"WHEN MATCHED THEN UPDATE SET {', '.join(f'{own(name)} = s.`_set_{name}`' for name in updated)}"
             )
         if inserted:
             names, values = (
-                ", ".join(f"`{name}`" for name in inserted),
+                ", ".join(map(own, inserted)),
                 ", ".join(f"s.`_new_{name}`" for name in inserted),
             )
             clauses.append(f"WHEN NOT MATCHED THEN INSERT ({names}) VALUES ({values})")

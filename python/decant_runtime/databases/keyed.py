@@ -135,7 +135,7 @@ class _Load:
         return self.instant(name, F.when(value.isNotNull(), C.required(fitted, f"{self.component}.{name}")))
 
     def instant(self, name: str, value: Column) -> Column:
-        return value.cast("timestamp") if isinstance(self.types[name], T.DateType) else value
+        return value.cast("timestamp") if isinstance(self.types[name], T.DateType | T.TimestampNTZType) else value
 
     def given(self, inserted_at: Sequence[str]) -> dict[str, Column]:
         kinds, now = {name.lower(): kind for name, kind in self.rows.dtypes}, C.literal(V.now(), "timestamp")

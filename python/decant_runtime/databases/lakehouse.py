@@ -20,7 +20,7 @@ from ..types import ROW
 from . import spark_sql
 from .delta_writes import DeltaWrite
 from .model import Conventions, Database, Refused, Sql, TableDefinition, Target, Written, plain_name, unquoted
-from .sql_text import COLLATIONS, parameter_markers, split, table_name, with_parameters
+from .sql_text import COLLATIONS, parameter_markers, table_name, with_parameters
 from .transactions import Transaction
 from .warehouse import is_bounded
 
@@ -30,7 +30,7 @@ _WIDEST_UNION = 32
 _DEFAULT_SCHEMAS = ("", "public", "dbo", "main")
 
 # The errors of Spark that the old database has too. Any other may be a fault of the translation.
-_REFUSALS = r"\[(?:DELTA_NOT_NULL_CONSTRAINT_VIOLATED|TABLE_OR_VIEW_ALREADY_EXISTS)\].*"
+_REFUSALS = r"\[(?:DELTA_NOT_NULL_CONSTRAINT_VIOLATED|TABLE_OR_VIEW_ALREADY_EXISTS|FIELDS?_ALREADY_EXISTS)\].*"
 
 # On these, creating, dropping or truncating a table commits.
 _DDL_COMMITS = ("mysql", "oracle")
@@ -137,17 +137,16 @@ class Lakehouse:
             parts = [stage(self.job, reduce(lambda a, b: a.union(b), group)) for group in groups]
         return reduce(lambda a, b: a.union(b), parts).toDF(*names, "_turn", ROW)
 
-    def joined(self, sql: Sql, keys: DataFrame, first_only: bool) -> DataFrame | None:
-        """A lateral join. It keeps no order among the rows of one query, and Spark plans only some of them."""
+    def joined(self, sql: Sql, keys: DataFrame) -> DataFrame | None:
+        """A lateral join, of which Spark plans only some.
+
+        It keeps no order, and where a cast hides the correlation it applies a limit to the rows of all queries at once.
+        """
         self.check_parameters(sql.bound(keys.columns[1:]))
-        statement, keys = (
-            sql.statements[0],
-            keys.toDF("_turn", *(f"_p{index}" for index in range(len(keys.columns) - 1))),
-        )
-        if first_only and len(split(statement, "LIMIT")) == 1:
-            statement += "\nLIMIT 1"
-        if len(sql.statements) > 1 or (len(split(statement, "ORDER")) > 1 and not statement.endswith("\nLIMIT 1")):
+        statement, *further = sql.statements
+        if further or re.search(r"\b(ORDER BY|LIMIT|OFFSET|OVER)\b", statement):
             return None
+        keys = keys.toDF("_turn", *(f"_p{index}" for index in range(len(keys.columns) - 1)))
         texts = {name for name, kind in keys.dtypes if kind == "string" and self.database.dialect in COLLATIONS}
         statement = with_parameters(
             statement, lambda name: f"collated(_keys._{name})" if f"_{name}" in texts else f"_keys._{name}"
@@ -184,6 +183,7 @@ class Lakehouse:
     def rows(self, target: Target) -> DataFrame:
         self.provide(target.table, self.described(target))
         table = self.job.spark.table(self.reading(target.table))
+        table = table.toDF(*map(plain_name, table.columns))
         return table.select(*(F.col(plain_name(column.name)).alias(column.filled_by) for column in target.columns))
 
     def numbered_column(self, target: Target) -> str:

@@ -20,7 +20,7 @@ def unquoted(name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """As Unity Catalog and Delta take it."""
+    """As Unity Catalog takes a table's name, and as the names of columns are matched."""
     return re.sub(r"\W", "_", unquoted(name))
 
 
@@ -196,10 +196,10 @@ class Connection(Protocol):
     def queries(self, numbered: Mapping[int, Sql], types: Sequence[str]) -> DataFrame:
         """The rows of all, with two more columns: the query's number, and the row's position."""
 
-    def joined(self, sql: Sql, keys: DataFrame, first_only: bool) -> DataFrame | None:
+    def joined(self, sql: Sql, keys: DataFrame) -> DataFrame | None:
         """As `queries`, in one go: `keys` have each query's number `_turn`, then the values of its `?`s.
 
-        None where that cannot be done. With `first_only`, no query's further rows are needed.
+        None where that cannot be done.
         """
 
     def rows(self, target: Target) -> DataFrame:

@@ -174,7 +174,7 @@ class Outside:
 
         return positioned(self._staged([read(number, sql) for number, sql in numbered.items()]))
 
-    def joined(self, sql: Sql, keys: DataFrame, first_only: bool) -> DataFrame | None:
+    def joined(self, sql: Sql, keys: DataFrame) -> DataFrame | None:
         return None
 
     def _parts(self, text: str) -> list[str]:

@@ -164,9 +164,7 @@ def join_sql(
     found = None
     if not (repeat or acts or decimals):
         with refusals(job, component):
-            found = connection.joined(
-                sql, keys.select("_turn", *bound_columns(keys, names, connection.conventions)), limit == 1
-            )
+            found = connection.joined(sql, keys.select("_turn", *bound_columns(keys, names, connection.conventions)))
     if found is None:
         queries = {
             row["_turn"]: sql.bound(bound_values(parameter_values(row, names, decimals), connection.conventions))

@@ -19,10 +19,13 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from ..errors import JobError
+from .model import plain_name
 from .sql_text import COLLATIONS, Expansion, has_subquery, split, table_name
-from .warehouse import table_properties
+from .warehouse import MAPPING, mapping_for, quoted, table_properties
 
-_HEAD = re.compile(r"(INSERT INTO|UPDATE|DELETE FROM|(?:CREATE|DROP) TABLE(?: IF(?: NOT)? EXISTS)?) (\{[^{}]*\})")
+_HEAD = re.compile(
+    r"(INSERT INTO|UPDATE|DELETE FROM|ALTER TABLE|(?:CREATE|DROP) TABLE(?: IF(?: NOT)? EXISTS)?) (\{[^{}]*\})"
+)
 
 
 class Tables(Protocol):
@@ -49,7 +52,9 @@ def execute(spark: SparkSession, text: str, values: Mapping[str, Any], tables: T
     if not head:
         return session.query(text)
     verb, name, rest = head[1], table_name(head[2]), text[head.end() :].strip()
-    if "TABLE" in verb:
+    if verb == "ALTER TABLE":
+        count = _Target(session, tables.changing(name)).alter(rest)
+    elif "TABLE" in verb:
         _define(session, f"{verb} {tables.defining(name)}", rest)
         count = 0
     else:
@@ -58,12 +63,12 @@ def execute(spark: SparkSession, text: str, values: Mapping[str, Any], tables: T
     return spark.range(1).select(F.lit(count).cast("bigint").alias("num_affected_rows"))
 
 
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
-
-
 def _unquoted(name: str) -> str:
     return name[1:-1].replace("``", "`") if name.startswith("`") else name
+
+
+def _known(name: str) -> str:
+    return plain_name(name).lower()
 
 
 class _Session:
@@ -79,7 +84,7 @@ class _Session:
 
     def compared(self, field: T.StructField) -> str:
         """A column as the source database compares it."""
-        name = _quoted(field.name)
+        name = quoted(field.name)
         collates = self.collation and isinstance(field.dataType, T.StringType)
         return f"collate({name}, '{self.collation}') AS {name}" if collates else name
 
@@ -134,7 +139,9 @@ def _define(session: _Session, head: str, rest: str) -> None:
     if query == rest:
         session.spark.sql(f"{head} {rest}")
     else:
-        session.with_rows(f"{head} USING DELTA AS SELECT * FROM", session.query(query))
+        rows = session.query(query)
+        properties = "".join(f" TBLPROPERTIES ({mapping})" for mapping in mapping_for(rows.columns))
+        session.with_rows(f"{head} USING DELTA{properties} AS SELECT * FROM", rows)
 
 
 class _Target:
@@ -146,7 +153,7 @@ class _Target:
 
     @cached_property
     def fields(self) -> dict[str, T.StructField]:
-        return {field.name.lower(): field for field in self.rows.schema}
+        return {_known(field.name): field for field in self.rows.schema}
 
     @cached_property
     def properties(self) -> dict[str, str]:
@@ -155,10 +162,10 @@ class _Target:
     @cached_property
     def keys(self) -> list[list[str]]:
         listed = f"{self.properties.get('decant.key', '')};{self.properties.get('decant.unique', '')}"
-        return [key.lower().split(",") for key in listed.split(";") if key]
+        return [list(map(_known, key.split(","))) for key in listed.split(";") if key]
 
     def field(self, name: str) -> T.StructField:
-        found = self.fields.get(_unquoted(name).lower())
+        found = self.fields.get(_known(_unquoted(name)))
         if found is None:
             raise JobError("SQL", f"{self.table} has no column {name}")
         return found
@@ -168,8 +175,31 @@ class _Target:
         if isinstance(field.dataType, T.IntegralType):
             value = f"as_integer({value})"
         elif isinstance(field.dataType, T.StringType):
-            return f"as_text({value}) AS {_quoted(field.name)}"
-        return f"CAST({value} AS {field.dataType.simpleString()}) AS {_quoted(field.name)}"
+            return f"as_text({value}) AS {quoted(field.name)}"
+        return f"CAST({value} AS {field.dataType.simpleString()}) AS {quoted(field.name)}"
+
+    def alter(self, change: str) -> int:
+        def run(text: str) -> None:
+            self.session.spark.sql(f"ALTER TABLE {self.table} {text}")
+
+        if change.startswith("ADD UNIQUE"):
+            key = [_known(self.field(name).name) for name in split(change.partition("(")[2][:-1], ",")]
+            self.check_keys(self.rows, [key])
+            if key not in self.keys:
+                run(f"SET TBLPROPERTIES ('decant.unique' = '{';'.join(map(','.join, [*self.keys, key]))}')")
+            return 0
+        verb, _, name, *_ = split(change, " ")
+        if verb != "ADD":
+            ruled = {*self.generated, *(column for key in self.keys for column in key)}
+            ruled |= set(map(_known, json.loads(self.properties.get("decant.defaults", "{}"))))
+            if _known(self.field(name).name) in ruled:
+                raise NotImplementedError(
+                    f"{name} of {self.table} is a key or has a default, so it cannot be dropped or renamed"
+                )
+        if self.properties.get("delta.columnMapping.mode") != "name" and (verb != "ADD" or mapping_for([name])):
+            run(f"SET TBLPROPERTIES ({MAPPING})")
+        run(change)
+        return 0
 
     def insert(self, text: str) -> int:
         listed, _, source = text.partition("\n")
@@ -178,7 +208,7 @@ class _Target:
         else:
             source, fields = text, list(self.fields.values())
             if self.session.dialect == "sqlserver":
-                fields = [field for field in fields if field.name.lower() not in self.generated]
+                fields = [field for field in fields if _known(field.name) not in self.generated]
         rows = self.completed(self.source(source, fields))
         self.check_keys(self.rows.unionByName(rows), self.keys)
         count = rows.count()
@@ -201,19 +231,19 @@ class _Target:
 
     @cached_property
     def generated(self) -> list[str]:
-        return self.properties.get("decant.generated", "").lower().split(",")
+        return list(map(_known, self.properties.get("decant.generated", "").split(",")))
 
     def completed(self, rows: DataFrame) -> DataFrame:
         """The rows with the table's defaults and generated numbers."""
-        given = {name.lower() for name in rows.columns}
-        defaults = {name.lower(): sql for name, sql in json.loads(self.properties.get("decant.defaults", "{}")).items()}
+        given = set(map(_known, rows.columns))
+        defaults = {_known(name): sql for name, sql in json.loads(self.properties.get("decant.defaults", "{}")).items()}
         in_order = Window.orderBy("_position").rowsBetween(Window.unboundedPreceding, Window.currentRow)
         columns = []
         for name, field in self.fields.items():
-            value = F.col(_quoted(field.name)) if name in given else F.expr(defaults.get(name, "NULL"))
+            value = F.col(quoted(field.name)) if name in given else F.expr(defaults.get(name, "NULL"))
             value = value.cast(field.dataType)
             if name in self.generated and (name not in given or self.session.dialect in ("mysql", "sqlite")):
-                highest = max(self.rows.agg(F.max(_quoted(field.name))).collect()[0][0] or 0, 0)
+                highest = max(self.rows.agg(F.max(quoted(field.name))).collect()[0][0] or 0, 0)
                 value = F.nullif(value, F.lit(0)) if self.session.dialect == "mysql" else value
                 # A row that brings its own number moves the count on to it.
                 numbered = F.sum(value.isNull().cast("int")).over(in_order)
@@ -238,10 +268,10 @@ class _Target:
         hits = self.hits(alias, condition, [self.stored(value, field) for field, value in assigned])
         new = {field.name: f"c{len(self.fields) + index}" for index, (field, _) in enumerate(assigned)}
         old = {field.name: f"c{index}" for index, field in enumerate(self.fields.values())}
-        changed_keys = [key for key in self.keys if any(name.lower() in key for name in new)]
+        changed_keys = [key for key in self.keys if any(_known(name) in key for name in new)]
         after = self.rows.exceptAll(hits.select(*old.values())).union(hits.select(*(old | new).values()))
         self.check_keys(after, changed_keys)
-        return self.merge(hits, "UPDATE SET " + ", ".join(f"{_quoted(name)} = hit.{new[name]}" for name in new))
+        return self.merge(hits, "UPDATE SET " + ", ".join(f"{quoted(name)} = hit.{new[name]}" for name in new))
 
     def delete(self, text: str) -> int:
         alias, *condition = split(text, "WHERE")
@@ -264,7 +294,7 @@ class _Target:
 
     def merge(self, hits: DataFrame, action: str) -> int:
         """Equal rows meet the same fate, so a row's values are enough to find it again."""
-        same = " AND ".join(f"old.{_quoted(field.name)} <=> hit.c{i}" for i, field in enumerate(self.fields.values()))
+        same = " AND ".join(f"old.{quoted(field.name)} <=> hit.c{i}" for i, field in enumerate(self.fields.values()))
         head, tail = f"MERGE INTO {self.table} AS old USING", f"AS hit ON {same} WHEN MATCHED THEN {action}"
         return _count(self.session.with_rows(head, hits.distinct(), tail))
 

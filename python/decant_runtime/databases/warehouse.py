@@ -3,18 +3,20 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pyspark.sql import SparkSession
 from pyspark.sql.types import StructField
 
-from .model import TableColumn, TableDefinition, plain_name
+from .model import TableColumn, TableDefinition, plain_name, unquoted
+
+MAPPING = "'delta.columnMapping.mode' = 'name'"
 
 
 @dataclass(frozen=True)
 class Rules:
-    """What a table demands of a row, and what it fills in. Names are in lower case."""
+    """What a table demands of a row, and what it fills in. Names are plain and in lower case."""
 
     fields: dict[str, StructField]
     unique: list[list[str]]
@@ -28,9 +30,19 @@ def is_bounded(type_name: str) -> bool:
     return re.fullmatch(r"(?i)(var)?char\(\d+\)", type_name) is not None
 
 
+def quoted(name: str) -> str:
+    """For SQL. Spark would substitute a `${...}` even in a name."""
+    return "`" + name.replace("`", "``").replace("${", "__") + "`"
+
+
+def mapping_for(names: Iterable[str]) -> list[str]:
+    """The table property without which Delta refuses some characters in these names, if they have any."""
+    return [MAPPING] if re.search(r"[ ,;{}()\n\t=]", "".join(names)) else []
+
+
 def _layout(definition: TableDefinition) -> str:
     return ", ".join(
-        f"`{plain_name(column.name)}` {'string' if is_bounded(column.type) else column.type}"
+        f"{quoted(unquoted(column.name))} {'string' if is_bounded(column.type) else column.type}"
         + (" NOT NULL" if column.required or column.primary else "")
         for column in definition.columns
     )
@@ -88,12 +100,15 @@ class Warehouse:
         listed = (
             f"'decant.{name}' = {json.dumps(value)}".replace("$", r"\u0024") for name, value in properties.items()
         )
+        mapping = mapping_for(column.name for column in definition.columns)
         # On a table that goes by its path, CREATE OR REPLACE refuses other columns.
         verb = "REPLACE" if self.exists(table) else "CREATE"
-        self.spark.sql(f"{verb} TABLE {table} ({layout}) USING DELTA TBLPROPERTIES ({', '.join(listed)})")
+        self.spark.sql(f"{verb} TABLE {table} ({layout}) USING DELTA TBLPROPERTIES ({', '.join([*listed, *mapping])})")
 
     def add_columns(self, table: str, columns: Sequence[TableColumn]) -> None:
         layout = _layout(TableDefinition([TableColumn(column.name, column.type) for column in columns]))
+        if mapping_for(column.name for column in columns):
+            self.spark.sql(f"ALTER TABLE {table} SET TBLPROPERTIES ({MAPPING})")
         self.spark.sql(f"ALTER TABLE {table} ADD COLUMNS ({layout})")
 
     def holds(self, table: str, definition: TableDefinition) -> bool:
@@ -101,7 +116,7 @@ class Warehouse:
         return (
             self.exists(table)
             and table_properties(self.spark, table).get("decant.layout") == _fingerprint(definition)
-            and self.spark.table(table).columns == [plain_name(column.name) for column in definition.columns]
+            and self.spark.table(table).columns == [unquoted(column.name) for column in definition.columns]
         )
 
     def rules(self, table: str) -> Rules:
@@ -115,7 +130,7 @@ class Warehouse:
 
         keys: Sequence[str] = [found.get("decant.key", ""), *found.get("decant.unique", "").split(";")]
         return Rules(
-            {field.name.lower(): field for field in self.spark.table(table).schema},
+            {plain_name(field.name).lower(): field for field in self.spark.table(table).schema},
             [names(key) for key in keys if key],
             names(found.get("decant.generated", "")),
             by_column("decant.defaults"),

@@ -4,7 +4,7 @@ mod module;
 mod placement;
 mod spelling;
 
-use decant_ir::{Connection, ConnectionId, Dialect, Expr, Job, Prim, Type};
+use decant_ir::{Connection, ConnectionId, Dialect, Expr, Job, Prim};
 use decant_sql::{Analysis, Piece};
 
 pub use placement::{Database, DatabaseSettings, Databases, Placement, uses};
@@ -38,10 +38,5 @@ fn holes(text: &Expr) -> impl Iterator<Item = &Expr> {
 
 fn analyse(job: &Job, connection: ConnectionId, text: &Expr) -> Analysis {
     let connection = &job.connections[connection.0];
-    let piece = |part: &Expr| part.as_text().map_or(Piece::Hole(Type::Text), |text| Piece::Text(text.to_owned()));
-    decant_sql::analyse_in(
-        connection.dialect,
-        Some(bare(&job.described(&connection.database))),
-        &parts(text).iter().map(piece).collect::<Vec<_>>(),
-    )
+    decant_sql::analyse_in(connection.dialect, Some(bare(&job.described(&connection.database))), &Piece::all(text))
 }

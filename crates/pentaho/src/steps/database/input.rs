@@ -1,6 +1,6 @@
 //! Steps whose rows come from SQL.
 
-use decant_ir::{Dialect, Expr, Feed, OnError, Prim, Read, Source, Sql, Type};
+use decant_ir::{Dialect, Expr, Feed, OnError, Read, Source, Sql, Type};
 use decant_sql::Piece;
 
 use super::table::flag_race;
@@ -34,9 +34,7 @@ pub const CONVERTERS: &[Converter] = &[
 
 /// The names of the query's columns, if its text tells them.
 fn column_names(login: Login, text: &Expr) -> Option<Vec<String>> {
-    let parts = text.as_prim(Prim::Concat).unwrap_or(std::slice::from_ref(text));
-    let piece = |part: &Expr| part.as_text().map_or(Piece::Hole(Type::Text), |text| Piece::Text(text.to_owned()));
-    let names = decant_sql::columns(login.dialect, &parts.iter().map(piece).collect::<Vec<_>>())?;
+    let names = decant_sql::columns(login.dialect, &Piece::all(text))?;
     let named = |(name, place): (String, usize)| if name.is_empty() { format!("Field{place}") } else { name };
     Some(names.into_iter().zip(1..).map(named).collect())
 }

@@ -223,6 +223,7 @@ fn keyed(
             {
                 values[index].insert = false;
             }
+            Some(_) if values.len() == 1 && mode == WriteMode::Update => {}
             Some(index) => _ = values.remove(index),
             None => key.insert = !matches!(mode, WriteMode::Upsert | WriteMode::InsertMissing),
         }
