@@ -147,8 +147,8 @@ class Inventing(LocalTables):
         # A subquery has taken a column of the outer query's table for one of its own.
         if found := re.search(r'CORRELATED_REFERENCE\].*?"(.*?)"', str(error)):
             known = {column for columns in self._wanted.values() for column in columns}
-            names = [name for name in re.findall(r"\w+", found[1].lower()) if name in known]
-            yield from (self._add(table, name) for name in names for table in reversed(self._wanted))
+            taken = [name for name in re.findall(r"\w+", found[1].lower()) if name in known]
+            yield from (self._add(table, name) for name in taken for table in reversed(self._wanted))
         if found := re.search(r"AMBIGUOUS_REFERENCE\] Reference `(.*?)`", str(error)):
             holders = [columns for columns in self._wanted.values() if found[1].lower() in columns]
             yield len(holders) > 1 and bool(holders[0].pop(found[1].lower()))
