@@ -385,8 +385,6 @@ impl<'a> JobWriter<'a> {
 /// The module's source, and what [`WrittenJob`] says of it.
 pub fn write(project: &Project, job: &Job, stages: Option<&Stages<'_>>, path: String) -> Result<WrittenJob, String> {
     let mut attribute_names = Namer::default();
-    // Further members of the runtime's class, which no parameter may hide.
-    ["offer", "plain", "share", "variable"].into_iter().for_each(|member| _ = attribute_names.take(member));
     let attributes = job
         .parameters
         .iter()

@@ -102,6 +102,10 @@ impl<'a> Reading<'a> {
             let private = own.is_some() && (self.document.is_job() || !name.starts_with("Internal.Job."));
             job.parameters.push(Parameter { name: name.clone(), ty: Type::Text, description, private });
             job.environments[0].values.push(value);
+            drop(job);
+            // A default may name other variables, which then have to be there when the job runs.
+            let named = VARIABLE.captures_iter(default.unwrap_or_default()).filter_map(|found| found.get(1));
+            named.for_each(|name| _ = self.parameter(name.as_str()));
         }
         Expr::variable(Variable::Parameter(name), Type::Text)
     }

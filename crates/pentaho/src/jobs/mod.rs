@@ -103,11 +103,6 @@ fn placeholder(entry: &Part<'_>, gap: &Gap) -> Work {
 }
 
 pub fn read<'a>(reading: &'a Reading<'a>) {
-    // A default may name a variable that Kettle sets, which then has to be there when the job runs.
-    for default in reading.document.parameters().map(|declared| declared.child_text("default_value")) {
-        let names = default.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        names.for_each(|name| _ = reading.parameter(name));
-    }
     let elements: Vec<Xml> = entries(reading.document.element).collect();
     let parts: Vec<Part<'a>> = elements.iter().map(|element| reading.part(element)).collect();
     let Some(graph) = graph(reading.document.element, &elements) else {

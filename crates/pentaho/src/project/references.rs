@@ -86,7 +86,7 @@ impl<'a> Part<'a> {
             .collect();
         scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         let Some((best, document)) = scored.first() else {
-            return Err(Gap::new("job-missing", format!("It runs `{written}`, which is not in the export.")));
+            return Err(Gap::new("missing-job", format!("It runs `{written}`, which is not in the export.")));
         };
         if scored.get(1).is_some_and(|(next, _)| next == best) {
             let message = format!(
