@@ -4,7 +4,7 @@ import pytest
 
 import talend
 from harness import convert
-from servers import mariadb, postgres  # noqa: F401 (fixtures)
+from servers import mariadb, mongodb, postgres  # noqa: F401 (fixtures)
 
 
 @pytest.fixture(scope="module")

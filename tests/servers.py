@@ -1,6 +1,7 @@
-"""Real PostgreSQL and MariaDB servers for tests, on loopback and in temporary folders.
+"""Real database servers for tests, on loopback and in temporary folders.
 
-Ask for the `postgres` or `mariadb` fixture. Each starts once a session; `server.database()` makes an empty database.
+Ask for the `postgres`, `mariadb` or `mongodb` fixture. Each starts once a session.
+For the first two, `server.database()` makes an empty database.
 """
 
 import itertools
@@ -119,3 +120,14 @@ def mariadb():
     )
     with _running(server, {"account.sql": account}, install.split(), serve.split()):
         yield server
+
+
+@pytest.fixture(scope="session")
+def mongodb(tmp_path_factory):
+    """Its port. Clients wait until it answers."""
+    port, folder = _free_port(), tmp_path_factory.mktemp("mongodb")
+    program = shutil.which("mongod") or pytest.skip("mongod is missing: scripts/test installs it with micromamba")
+    command = [program, "--dbpath", folder, "--bind_ip", "127.0.0.1", "--port", str(port), "--nounixsocket"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        yield port
+        process.terminate()

@@ -49,6 +49,7 @@ INPUTS = {
     "parts/a.skip": b"head\n9;z\n",
     "fixed.zip": zipped("ab 12\ncd\n"),
     "unix.txt": b"a\nb\n",
+    "lazy.csv": b"007,1.50\n8,2\n",
     "doc.xml": b'<r xmlns="urn:a"><i n="1"><t> x </t></i><i n="2"/></r>',
     "app.properties": b"# note\na = 1\\\n  2\nb:\\u00e9\n",
     "table.dbf": dbase(),
@@ -182,6 +183,19 @@ def rereading():
     return flow
 
 
+def copying():
+    flow = pentaho.Transformation("copying")
+    fields = grid("id:Integer:#, price:Number:#.#")
+    flow.step("in", "CsvInput", filename="/in/lazy.csv", separator=",", lazy_conversion=True, fields=fields)
+    flow.step("renamed", "SelectValues", "in", fields={"field": [{"name": "price", "rename": "p"}, {"name": "id"}]})
+    flow.step("copy", "TextFileOutput", "renamed", file={"name": "/out/copy"}, separator=";")
+    fields = grid("id:Integer:#, price:Number:0.000")
+    flow.step("masked", "TextFileOutput", "in", file={"name": "/out/masked"}, separator=";", fields=fields)
+    flow.step("sort", "SortRows", "in", fields=grid("id", type=None, ascending=True))
+    flow.step("sorted", "TextFileOutput", "sort", file={"name": "/out/sorted"}, separator=";")
+    return flow
+
+
 def refused():
     flow = pentaho.Transformation("refused")
     flow.step("path", "JsonInput", file={"name": "/a.json"}, fields=grid("a", path="$.a[1:3]"))
@@ -201,7 +215,9 @@ def refused():
 def project(tmp_path_factory):
     dos = pentaho.Transformation("dos")
     dos.step("lines", "TextFileInput", file={"name": "/in/unix.txt"}, format="DOS", separator=";", fields=grid("a"))
-    project = pentaho.convert(tmp_path_factory.mktemp("files"), reading(), writing(), rereading(), refused(), dos)
+    project = pentaho.convert(
+        tmp_path_factory.mktemp("files"), reading(), writing(), rereading(), copying(), refused(), dos
+    )
     for name, data in INPUTS.items():
         (project.work / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (project.work / "in" / name).write_bytes(data)
@@ -228,6 +244,13 @@ def test_files_and_documents_are_read(project):
     }
     assert pentaho.rows(project, "reading", expected) == expected
     assert (project.work / "out/table").read_text() == "NAME;PRICE\nab;1.5\nc;\n"
+
+
+def test_lazy_fields_keep_their_text_unless_their_mask_changes(project):
+    run = project.run("copying")
+    assert run.file("/out/copy") == b"1.50;007\n2;8\n"
+    assert run.file("/out/masked") == b"007;1.500\n8;2.000\n"
+    assert [flag["code"] for flag in project.components("copying")["sorted"]["review"]] == ["lazy-text"]
 
 
 def test_files_and_documents_are_written(project):

@@ -3,6 +3,7 @@
 from . import columns, errors, groups, values
 from .actions import *  # noqa: F403
 from .databases.api import *  # noqa: F403
+from .databases.mongo import read_collection
 from .files.api import *  # noqa: F403
 from .joins import lookup, merge
 from .rows import (
@@ -54,6 +55,7 @@ __all__ = [
     "number",
     "positioned",
     "range_lookup",
+    "read_collection",
     "runs",
     "sample",
     "sort",

@@ -29,6 +29,7 @@ pub enum Source {
         missing_ok: bool,
     },
     Files(Listing),
+    Collection(Box<Collection>),
     Document {
         document: Document,
         format: Format,
@@ -41,6 +42,24 @@ pub enum Source {
     Store {
         name: Name,
     },
+}
+
+/// The documents of a MongoDB collection that a query finds. A text that is not given is empty.
+#[derive(Clone, Debug)]
+pub struct Collection {
+    /// Or a whole URI.
+    pub host: Expr,
+    pub port: Expr,
+    pub user: Expr,
+    pub password: Expr,
+    pub login_database: Expr,
+    pub database: Expr,
+    pub name: Expr,
+    pub query: Expr,
+    pub projection: Expr,
+    pub is_pipeline: bool,
+    /// One such as `$.a[0].b` for each field. Without any, the one field is the document's JSON.
+    pub paths: Vec<Expr>,
 }
 
 /// A path that is a column gives a file for each of its values. That column is not written.
@@ -118,6 +137,11 @@ impl Read {
             }
             Source::Document { document: Document::File { path, .. }, .. } => vec![path],
             Source::Query(sql) => return sql.exprs(),
+            Source::Collection(from) => [&from.host, &from.port, &from.user, &from.password, &from.login_database]
+                .into_iter()
+                .chain([&from.database, &from.name, &from.query, &from.projection])
+                .chain(&from.paths)
+                .collect(),
             Source::Text(_)
             | Source::Files(_)
             | Source::Document { .. }
@@ -131,6 +155,7 @@ impl Read {
         match &self.source {
             Source::Text(_) => "text".to_owned(),
             Source::Json { .. } => "JSON".to_owned(),
+            Source::Collection(_) => "collection".to_owned(),
             Source::Files(_) => "file names".to_owned(),
             Source::Document { format, .. } => format.name().to_owned(),
             Source::Composed(_) => "composed text".to_owned(),

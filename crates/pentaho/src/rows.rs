@@ -53,6 +53,18 @@ pub struct Rows {
     pub sorted: Vec<SortKey>,
     /// Straight after a sort: the port of the same rows before it.
     pub unsorted: Option<u32>,
+    pub lazy: Vec<Lazy>,
+}
+
+/// A field that Kettle still holds as the text of its file. A text writer may copy that, whatever the mask says.
+#[derive(Clone, Debug)]
+pub struct Lazy {
+    pub column: Col,
+    /// The text, beside the fields. Only maps carry it along.
+    pub text: Option<Col>,
+    /// As it was read.
+    pub meta: Meta,
+    pub encoding: &'static str,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -263,7 +263,8 @@ fn inform_sources(flow: &mut Building) {
             {
                 field.likely = Some(*ty);
                 let date = DateFormat { mask: Expr::text(mask.as_str()), syntax: DateSyntax::Whole, lenient: true };
-                field.date = field.date.take().or((field.column.ty == Type::Text && field.mask.is_none()).then_some(date));
+                field.date =
+                    field.date.take().or((field.column.ty == Type::Text && field.format.is_none()).then_some(date));
             }
         }
     }

@@ -32,8 +32,10 @@ fn walk<'e>(element: &'e Element<'_>, in_secret: bool, shortest: usize, visit: &
     let in_secret = in_secret
         || is_secret_name(element.name)
         || settings(element, 1).any(|(key, value)| (names_it(key) && is_secret_name(value)) || key == "Sensitive");
-    let holds_value =
-        |key: &str| ["value", "nullif", "attribute", "expression"].iter().any(|word| key.to_lowercase().contains(word));
+    let holds_value = |key: &str| {
+        let key = key.to_lowercase();
+        !key.contains("field") && ["value", "nullif", "attribute", "expression"].iter().any(|word| key.contains(word))
+    };
     let is_secret = |key: &str| is_secret_name(key) || (in_secret && holds_value(key));
     visit(element.name, &mut all().map(|(key, value)| (key, value, is_secret(key) || value.starts_with("Encrypted "))));
     element.children.iter().filter(|child| !is_leaf(child)).for_each(|child| walk(child, in_secret, shortest, visit));

@@ -14,6 +14,7 @@ pub fn packages(op: &Op) -> &'static [&'static str] {
     match &op.kind {
         OpKind::Read(Read { source: Source::Document { format: Format::Xml { .. }, .. }, .. }) => &["lxml>=5"],
         OpKind::Read(Read { source: Source::Document { format: Format::Sheets(_), .. }, .. }) => &[CALAMINE],
+        OpKind::Read(Read { source: Source::Collection(_), .. }) => &["pymongo>=4.6"],
         OpKind::Write(Write { layout: Layout::Sheet(sheet), .. }) if sheet.binary => &[CALAMINE, "xlwt>=1.3"],
         OpKind::Write(Write { layout: Layout::Sheet(_), .. }) => &["openpyxl>=3.1"],
         _ => &[],

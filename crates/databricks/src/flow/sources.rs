@@ -130,6 +130,25 @@ impl FlowWriter<'_, '_> {
                     [name, documents::composition(&speller, composition, &|column| frame.name(column).to_owned())],
                 )
             }
+            Source::Collection(from) => {
+                let empty = Expr::text("");
+                let login =
+                    Options::after(&speller, [&from.host, &from.port, &from.user].map(|value| speller.value(value)));
+                let login = login.unless("password", &from.password, &empty).call("Login");
+                Options::after(
+                    &speller,
+                    [job, component, fields(), login, speller.value(&from.database), speller.value(&from.name)],
+                )
+                .with(
+                    "paths",
+                    (!from.paths.is_empty()).then(|| Py::list(from.paths.iter().map(|path| speller.value(path)))),
+                )
+                .unless("query", &from.query, &empty)
+                .unless("projection", &from.projection, &empty)
+                .flag("pipeline", from.is_pipeline)
+                .unless("login_database", &from.login_database, &empty)
+                .call("read_collection")
+            }
             Source::Files(listing) => for_each(documents::listing(&speller, [job, component], listing, fields())),
             Source::Document { document: Document::File { path, missing_ok, skip_empty }, format: form } => for_each(
                 Options::after(&speller, [job, component, speller.value(path), fields(), format(form)])

@@ -11,8 +11,10 @@ const RESERVED: &str = "and as assert async await break class continue def del e
                         job row run error on_failure script l aux con nul prn";
 
 /// The members of the runtime's `Parameters`.
-const MEMBERS: [&str; 15] =
-    ["assign", "fill", "give", "held", "hold", "inherit", "kind", "kinds", "load", "offer", "plain", "share", "text", "value", "variable"];
+const MEMBERS: [&str; 15] = [
+    "assign", "fill", "give", "held", "hold", "inherit", "kind", "kinds", "load", "offer", "plain", "share", "text",
+    "value", "variable",
+];
 
 const LONGEST: usize = 60;
 

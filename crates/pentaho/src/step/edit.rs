@@ -1,11 +1,11 @@
 //! Changes to the fields of rows, one after the other, which together make one map.
 
-use decant_ir::{Col, Expr, Map, OnError, OpKind, Output, Script, Stmt, Type};
+use decant_ir::{Col, Expr, Map, OnError, OpKind, Output, Port, Script, Stmt, Type};
 
 use super::Step;
 use crate::Result;
 use crate::meta::Meta;
-use crate::rows::{Field, Rows, Value, free_name, same_name};
+use crate::rows::{Field, Lazy, Rows, Value, free_name, same_name};
 
 pub struct Edit<'s, 'a> {
     step: &'s Step<'a>,
@@ -18,12 +18,21 @@ pub struct Edit<'s, 'a> {
     pub closes: bool,
     /// What to call the rows of each route, where they part.
     pub names: Vec<String>,
+    pub lazy: Vec<Lazy>,
 }
 
 impl<'s, 'a> Edit<'s, 'a> {
     pub(super) fn new(step: &'s Step<'a>, input: Rows) -> Edit<'s, 'a> {
         let fields = input.fields.iter().map(|field| (field.column.name.to_string(), field.value())).collect();
-        Edit { step, input, fields, script: Script::default(), closes: false, names: Vec::new() }
+        Edit {
+            step,
+            lazy: input.lazy.clone(),
+            input,
+            fields,
+            script: Script::default(),
+            closes: false,
+            names: Vec::new(),
+        }
     }
 
     fn known(&self, name: &str) -> Option<usize> {
@@ -110,7 +119,7 @@ impl<'s, 'a> Edit<'s, 'a> {
 
     /// For each condition, the rows for which it holds. Rows that fail go to the step's error hop, if it has one.
     pub fn route(self, conditions: Vec<Expr>) -> Vec<Rows> {
-        let Edit { step, input, fields, script, closes, names } = self;
+        let Edit { step, input, fields, script, closes, names, lazy } = self;
         let mut made: Vec<Field> = Vec::new();
         for (name, value) in &fields {
             let is_own =
@@ -152,8 +161,14 @@ impl<'s, 'a> Edit<'s, 'a> {
             stays.then(|| decant_ir::SortKey { key: moved, ..key.clone() })
         });
         rows.sorted = sorted.collect();
+        let follow = |lazy: Lazy| Some(Lazy { column: carried(&lazy.column)?.as_column()?.clone(), ..lazy });
+        let mut from = input.port();
+        from.columns.extend(input.lazy.iter().filter_map(|lazy| lazy.text.clone()));
+        let lazy: Vec<Lazy> = lazy.into_iter().filter_map(follow).collect();
+        let texts: Vec<Col> = lazy.iter().filter_map(|lazy| lazy.text.clone()).collect();
 
-        let values: Vec<Expr> = fields.into_iter().map(|(_, value)| value.expr).collect();
+        let values: Vec<Expr> =
+            fields.into_iter().map(|(_, value)| value.expr).chain(texts.iter().map(Col::expr)).collect();
         let mut can_fail = conditions.iter().chain(&values).any(Expr::fallible)
             || Stmt::any(&script.body, |stmt| matches!(stmt, Stmt::Fail(_)));
         Stmt::walk_exprs(&script.body, &mut |expr| can_fail |= expr.fallible());
@@ -161,16 +176,15 @@ impl<'s, 'a> Edit<'s, 'a> {
             (can_fail && step.error_hop.is_some()).then(|| step.new_field("error_origin", Type::Text, Meta::default()));
         let all: Vec<Rows> = (0..conditions.len())
             .map(|index| step.named(step.continued(&rows, []), names.get(index).map(String::as_str)))
+            .map(|rows| Rows { lazy: lazy.clone(), ..rows })
             .collect();
         let rejected =
             reason.as_ref().map(|reason| step.named(step.continued(&input, [reason.clone()]), Some("failed rows")));
         let outputs = conditions.into_iter().map(|when| Output { when, values: values.clone() }).collect();
         let on_error = reason.as_ref().map_or(OnError::Fail, |reason| OnError::Reject(reason.column.clone()));
-        step.emit(
-            OpKind::Map(Map { script, outputs, on_error }),
-            &[&input],
-            &all.iter().chain(&rejected).collect::<Vec<_>>(),
-        );
+        let ports = all.iter().map(|rows| Port { columns: [rows.columns(), texts.clone()].concat(), ..rows.port() });
+        let ports = ports.chain(rejected.iter().map(Rows::port)).collect();
+        step.emit_between(OpKind::Map(Map { script, outputs, on_error }), vec![from], ports);
         if let Some((rejected, reason)) = rejected.zip(reason) {
             step.reject_failed(rejected, &reason.column);
         }

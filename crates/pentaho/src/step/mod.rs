@@ -12,7 +12,7 @@ use decant_ir::{Expr, Op, OpKind, Stmt, Type};
 pub use self::edit::Edit;
 use crate::meta::Meta;
 use crate::reading::Part;
-use crate::rows::{Field, Open, Rows, Value, same_name};
+use crate::rows::{Field, Lazy, Open, Rows, Value, same_name};
 use crate::settings::Xml;
 use crate::transformation::Caller;
 use crate::{Result, invalid};
@@ -135,13 +135,22 @@ impl<'a> Step<'a> {
     /// Closed rows on a new port, which some operator must then give.
     pub fn new_rows(&self, fields: Vec<Field>) -> Rows {
         let name = format!("{} rows", self.reading.redactor.redact(self.own_name().trim_end_matches("rows"))).into();
-        Rows { id: self.reading.ids.fresh(), name, fields, open: None, sorted: Vec::new(), unsorted: None }
+        Rows {
+            id: self.reading.ids.fresh(),
+            name,
+            fields,
+            open: None,
+            sorted: Vec::new(),
+            unsorted: None,
+            lazy: Vec::new(),
+        }
     }
 
     /// The same fields in the same order on a new port, followed by the `added` ones.
     pub fn continued(&self, rows: &Rows, added: impl IntoIterator<Item = Field>) -> Rows {
         let fields = rows.fields.iter().cloned().chain(added).collect();
-        Rows { id: self.reading.ids.fresh(), fields, unsorted: None, ..rows.clone() }
+        let lazy = rows.lazy.iter().map(|lazy| Lazy { text: None, ..lazy.clone() }).collect();
+        Rows { id: self.reading.ids.fresh(), fields, unsorted: None, lazy, ..rows.clone() }
     }
 
     /// The rows under another name, before an operator gives them.
@@ -151,6 +160,10 @@ impl<'a> Step<'a> {
 
     pub fn emit(&self, kind: OpKind, inputs: &[&Rows], outputs: &[&Rows]) {
         let [inputs, outputs] = [inputs, outputs].map(|all| all.iter().map(|rows| rows.port()).collect());
+        self.emit_between(kind, inputs, outputs);
+    }
+
+    fn emit_between(&self, kind: OpKind, inputs: Vec<decant_ir::Port>, outputs: Vec<decant_ir::Port>) {
         self.reading.flow.borrow_mut().ops.push(Op { component: self.name.clone(), kind, inputs, outputs });
     }
 

@@ -10,6 +10,7 @@ mod group;
 mod injection;
 mod joins;
 mod mapping;
+mod mongo;
 mod order;
 mod reshape;
 mod route;
@@ -44,6 +45,7 @@ const FAMILIES: &[&[&[Converter]]] = &[
         injection::CONVERTERS,
         joins::CONVERTERS,
         mapping::CONVERTERS,
+        mongo::CONVERTERS,
         order::CONVERTERS,
         reshape::CONVERTERS,
         route::CONVERTERS,

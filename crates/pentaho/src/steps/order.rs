@@ -111,6 +111,11 @@ fn deduplicated(step: &Step<'_>, rows: &Rows, keys: Vec<Expr>) -> [Rows; 2] {
 }
 
 fn sort(step: &Step<'_>) -> Result<()> {
+    if step.get("type") == "SortedMerge" && step.inputs.borrow().len() > 1 {
+        // Among equal keys, Kettle's first rows come from its last hop. Later ones depend on its search.
+        step.inputs.borrow_mut().reverse();
+        step.review("row-order", "Rows with equal keys from different hops may come in another order than in Kettle.");
+    }
     let mut rows = step.input()?;
     let mut keys = Vec::new();
     for listed in step.all("fields/field") {

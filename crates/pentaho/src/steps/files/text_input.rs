@@ -9,6 +9,7 @@ use super::cells::{self, Cell, Extra, Holds, Reader, count, joined, tolerated};
 use super::listing::{Files, encoding, local_path};
 use crate::convert::only_if;
 use crate::meta::size;
+use crate::rows::Lazy;
 use crate::settings::Settings;
 use crate::step::Step;
 use crate::steps::Converter;
@@ -19,7 +20,7 @@ pub const CONVERTERS: &[Converter] = &[
         kinds: &["CsvInput"],
         convert: csv,
         cosmetic: &["parallel", "format"],
-        doc: "Lazy conversion is not kept: a bad value fails here, even if no step reads it.",
+        doc: "With lazy conversion, a text writer copies a field's text as Kettle does, but a bad value fails here, even if no step reads it.",
     },
     Converter {
         kinds: &["TextFileInput", "OldTextFileInput"],
@@ -110,6 +111,8 @@ fn csv(step: &Step<'_>) -> Result<()> {
             "Bad values take its error hop. With lazy conversion, Kettle fails on them in a later step.",
         );
     }
+    let mut steps = step.reading.document.element.children.iter();
+    let may_be_copied = is_lazy && steps.any(|other| other.child_text("type") == "TextFileOutput");
     let mut failures = Vec::new();
     for (cell, field) in cells.iter().zip(&fields) {
         let mut value = step.convert(&cell.text(&field.column), cell.ty, cell.name)?;
@@ -117,6 +120,13 @@ fn csv(step: &Step<'_>) -> Result<()> {
             let (bare, fails) = tolerated(&value);
             failures.push((cell.name, edit.local(&format!("{} is bad", cell.name), fails)));
             value = bare;
+        }
+        if may_be_copied && cell.ty != Type::Text {
+            value = edit.local(cell.name, value);
+            let (text, encoding) = (Some(field.column.clone()), step.get("encoding"));
+            let lazy =
+                |column: &decant_ir::Col| Lazy { column: column.clone(), text, meta: cell.meta.clone(), encoding };
+            edit.lazy.extend(value.as_column().map(lazy));
         }
         cells::add(step, &mut edit, cell, &field.column, value);
     }
