@@ -63,6 +63,7 @@ QUERIES = {
         "SELECT born, count(*) FROM people GROUP BY born::date ORDER BY 1",
         "SELECT id / 2, pay / 100, (id + 5) / 2 / 2, score / 4, ceil(pay), extract(dow FROM born),"
         " extract(week FROM born), seen::date - '2020-01-01'::date FROM people ORDER BY id",
+        "SELECT to_char(id * 30, 'FM99'), to_char(-id * 30, 'FM99'), to_char(flag, 'FM9') FROM people ORDER BY id",
         "SELECT name ~* '^a.n$', name !~ 'n[ ]' FROM people ORDER BY id",
         "SELECT substr(name, 0, 3), substr(name, length(name) - 1), split_part(name, 'n', 1), btrim(name, 'A'),"
         " position('n' IN name), concat_ws('/', name, city), md5(name), chr(65) FROM people ORDER BY id",
@@ -210,6 +211,14 @@ def test_changes_leave_the_same_rows(originals, lakehouse, dialect):
     query = "SELECT * FROM t ORDER BY id"
     assert lakehouse.run(dialect, query) == originals[dialect](query)
     assert lakehouse.run(dialect, "TRUNCATE TABLE t; SELECT count(*) FROM t") == [(0,)]
+
+
+def test_a_serial_column_numbers_the_present_rows_and_goes_on(lakehouse):
+    script = (
+        "CREATE TABLE late (x int); INSERT INTO late VALUES (7); ALTER TABLE late ADD COLUMN n serial;"
+        " INSERT INTO late (x) VALUES (8); SELECT * FROM late ORDER BY n"
+    )
+    assert lakehouse.run("postgres", script) == [(7, 1), (8, 2)]
 
 
 def test_sql_server(lakehouse):

@@ -72,14 +72,14 @@ impl Translator<'_> {
         }
         if !is_read
             || is_placed
-            || table.columns.iter().any(|column| column.generated || column.default.is_some() || !column.nullable)
+            || table.columns.iter().any(|column| column.default.is_some() || !(column.nullable || column.generated))
         {
             return refuse(BEYOND);
         }
-        let columns = table
-            .columns
-            .iter()
-            .map(|column| Ok(format!("ADD COLUMN {} {}", name(&column.name)?, column.spark_type.to_uppercase())));
+        let columns = table.columns.iter().map(|column| {
+            let verb = if column.generated { "ADD NUMBERED" } else { "ADD COLUMN" };
+            Ok(format!("{verb} {} {}", name(&column.name)?, column.spark_type.to_uppercase()))
+        });
         let keys = [&table.key].into_iter().filter(|key| !key.is_empty()).chain(&table.unique);
         columns.chain(keys.map(|key| unique(key))).collect()
     }

@@ -70,6 +70,23 @@ impl Translator<'_> {
                 let (unit, from, to) = (unit.value.to_uppercase(), self.expr(from)?.text, self.expr(to)?.text);
                 Ok(Sql::atom(format!("timestampdiff({unit}, {from}, {to})"), Kind::Int))
             }
+            // Only its digits, or hashes if they are more than the mask has.
+            ("to_char", [value, mask], Postgres)
+                if let Some(width) = constant(mask)
+                    .and_then(|mask| {
+                        Some(mask.strip_prefix("FM").filter(|nines| nines.bytes().all(|digit| digit == b'9'))?.len())
+                    })
+                    .filter(|width| (1..=18).contains(width)) =>
+            {
+                let (value, hashes) = (self.count(value)?, "#".repeat(width));
+                Ok(Sql::atom(
+                    format!(
+                        "if(abs({value}) >= 1{}, concat(if({value} < 0, '-', ''), '{hashes}'), string({value}))",
+                        "0".repeat(width)
+                    ),
+                    Kind::Text,
+                ))
+            }
             ("to_char", [date, mask], Postgres | Redshift | Oracle | Vertica)
             | ("date_format", [date, mask], MySql) => {
                 let (date, mask) = (self.expr(date)?, self.mask(mask)?);

@@ -248,8 +248,14 @@ fn means_nothing(tokens: &[Token]) -> bool {
         "compute stats",
         "invalidate metadata",
     ];
+    // Impala's, which reloads what it knows of a table's files.
+    let mut refreshed = Cursor(tokens);
+    let is_reload = refreshed.any("refresh") && refreshed.name().is_some() && refreshed.0.is_empty();
     !goes_on
-        && (harmless_setting || upkeep.into_iter().any(starts) || Cursor(tokens).at("analyze analyse vacuum reindex"))
+        && (harmless_setting
+            || is_reload
+            || upkeep.into_iter().any(starts)
+            || Cursor(tokens).at("analyze analyse vacuum reindex"))
 }
 
 /// Names a statement by its first keywords.

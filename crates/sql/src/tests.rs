@@ -70,7 +70,7 @@ fn refusals_name_the_construct_and_no_literal() {
             "a qualifier that does not tell one table",
         ),
         (Postgres, "TRUNCATE t CASCADE", "TRUNCATE with CASCADE or of a partition"),
-        (Postgres, "ALTER TABLE t ADD x serial", "this form of ALTER TABLE"),
+        (Postgres, "ALTER TABLE t ADD x int DEFAULT 1", "this form of ALTER TABLE"),
         (Postgres, "CREATE TABLE t (x int REFERENCES u ON DELETE CASCADE)", "a foreign key that cascades"),
         (MySql, "SELECT x, y FROM t GROUP BY x ORDER BY z", "a column that is neither grouped nor aggregated"),
         (

@@ -188,7 +188,7 @@ class _Target:
             if key not in self.keys:
                 run(f"SET TBLPROPERTIES ('decant.unique' = '{';'.join(map(','.join, [*self.keys, key]))}')")
             return 0
-        verb, _, name, *_ = split(change, " ")
+        verb, noun, name, *_ = split(change, " ")
         if verb != "ADD":
             ruled = {*self.generated, *(column for key in self.keys for column in key)}
             ruled |= set(map(_known, json.loads(self.properties.get("decant.defaults", "{}"))))
@@ -198,7 +198,14 @@ class _Target:
                 )
         if self.properties.get("delta.columnMapping.mode") != "name" and (verb != "ADD" or mapping_for([name])):
             run(f"SET TBLPROPERTIES ({MAPPING})")
-        run(change)
+        run(change.replace("ADD NUMBERED", "ADD COLUMN", 1))
+        if noun == "NUMBERED":
+            rows = self.session.spark.table(self.table)
+            place = F.row_number().over(Window.orderBy(F.monotonically_increasing_id()))
+            numbered = rows.withColumn(rows.columns[-1], place.cast(rows.schema[-1].dataType))
+            self.session.with_rows(f"INSERT OVERWRITE {self.table} SELECT * FROM", numbered)
+            generated = ",".join(filter(None, [*self.generated, _known(rows.columns[-1])]))
+            run(f"SET TBLPROPERTIES ('decant.generated' = '{generated}')")
         return 0
 
     def insert(self, text: str) -> int:
