@@ -233,3 +233,13 @@ def test_a_setting_that_is_not_read_and_a_missing_field_are_named(tmp_path):
     assert (components["pass"]["status"], components["pick"]["status"]) == ("PARTIAL", "MANUAL")
     assert "novelty" in components["pass"]["review"][0]["message"]
     assert "`b`" in components["pick"]["reason"]["message"]
+
+
+def test_a_long_flow_stays_within_sparks_limit_of_rounds(tmp_path):
+    flow = pentaho.Transformation("long")
+    last = flow.grid("start", "n0:Integer", 0)
+    for at in range(70):
+        sum_ = {"field_name": f"n{at + 1}", "calc_type": "ADD", "field_a": f"n{at}", "field_b": "one"}
+        one = {"field_name": "one", "calc_type": "CONSTANT", "field_a": "1", "value_type": "Integer", "remove": True}
+        last = flow.step(f"add {at}", "Calculator", last, calculation=[one, sum_ | {"value_type": "Integer"}])
+    assert pentaho.rows(pentaho.convert(tmp_path, flow), "long", [last])[last][1] == ",".join(map(str, range(71)))

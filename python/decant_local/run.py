@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import traceback
+from base64 import b64encode
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,8 @@ def _cell(value: Any) -> str:
         return '"' + value.replace('"', '""') + '"' if value == "" or re.search('[",\r\n]', value) else value
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, bytes):
-        return value.hex()
+    if isinstance(value, bytes | bytearray):
+        return "base64:" + b64encode(value).decode()
     return "" if value is None else value.isoformat(" ") if isinstance(value, datetime) else str(value)
 
 

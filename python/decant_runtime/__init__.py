@@ -7,6 +7,7 @@ from .databases.mongo import read_collection
 from .files.api import *  # noqa: F403
 from .joins import lookup, merge
 from .rows import (
+    analysed,
     constant_rows,
     count,
     deduplicate,
@@ -35,6 +36,7 @@ from .types import ROW, Row
 __all__ = [
     "ROW",
     "Row",
+    "analysed",
     "columns",
     "compute",
     "constant_rows",

@@ -25,6 +25,11 @@ def positioned(rows: DataFrame) -> DataFrame:
     return rows if ROW in rows.columns else rows.withColumn(ROW, F.monotonically_increasing_id())
 
 
+def analysed(rows: DataFrame) -> DataFrame:
+    """The same rows. Spark gives up on a long plan that it must resolve at once, so this has it resolve a part."""
+    return rows.drop()
+
+
 def in_order(rows: DataFrame) -> DataFrame:
     return rows.orderBy(ROW).drop(ROW) if ROW in rows.columns else rows
 

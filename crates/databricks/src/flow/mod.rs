@@ -23,6 +23,8 @@ use crate::spell::Speller;
 
 /// A component whose code is longer than this gets a function of its own.
 const LONGEST_INLINE: usize = 150;
+/// Spark resolves a plan in at most 100 rounds. By estimate, the statements between two cuts need no more than this.
+const MOST_ROUNDS: u32 = 50;
 
 pub struct FlowWriter<'w, 'a> {
     job: &'a JobWriter<'a>,
@@ -36,6 +38,10 @@ pub struct FlowWriter<'w, 'a> {
     pending: BTreeMap<String, usize>,
     /// Ports whose rows must keep the same positions for all who read them.
     aligned: BTreeSet<u32>,
+    /// The rounds that the rows of each port need, those of the present rows, and those of each further statement.
+    rounds: BTreeMap<u32, u32>,
+    rounds_so_far: u32,
+    rounds_each: u32,
 }
 
 pub fn write<'a>(job: &'a JobWriter<'a>, flow: &'a Flow, names: &mut Namer, code: &mut Lines) {
@@ -43,8 +49,19 @@ pub fn write<'a>(job: &'a JobWriter<'a>, flow: &'a Flow, names: &mut Namer, code
     flow.ops.iter().flat_map(|op| &op.inputs).for_each(|port| *readers.entry(port.id).or_default() += 1);
     let plan = Plan::of(flow);
     let aligned = aligned_ports(flow, &plan);
-    let mut writer =
-        FlowWriter { job, flow, plan, names, frames: BTreeMap::new(), readers, pending: BTreeMap::new(), aligned };
+    let mut writer = FlowWriter {
+        job,
+        flow,
+        plan,
+        names,
+        frames: BTreeMap::new(),
+        readers,
+        pending: BTreeMap::new(),
+        aligned,
+        rounds: BTreeMap::new(),
+        rounds_so_far: 0,
+        rounds_each: 0,
+    };
     let (sinks, plans): (Vec<&Op>, Vec<&Op>) = flow.ops.iter().partition(|op| sinks::is_sink(op));
     for ops in plans.chunk_by(|left, right| left.component == right.component) {
         writer.component(ops, code);
@@ -113,7 +130,16 @@ impl<'a> FlowWriter<'_, 'a> {
     fn advance(&mut self, frame: &mut Frame, value: &Py, code: &mut Lines) {
         self.release(frame);
         frame.variable = self.variable(&frame.variable, 1);
-        code.assign(&frame.variable, value);
+        code.assign(&frame.variable, &self.within_rounds(value.clone()));
+    }
+
+    fn within_rounds(&mut self, rows: Py) -> Py {
+        self.rounds_so_far += self.rounds_each;
+        if self.rounds_so_far <= MOST_ROUNDS {
+            return rows;
+        }
+        self.rounds_so_far = 0;
+        Py::call("analysed", [rows])
     }
 
     /// Records the frame of a port, and gives its variable: `_` if nothing reads it.
@@ -138,13 +164,16 @@ impl<'a> FlowWriter<'_, 'a> {
                 if is_stable { Py::call("positioned", [value]) } else { Py::call("stage", [Py::atom("job"), value]) };
             frame.positioned = true;
         }
-        let variable = self.name_output(port, frame);
+        let (variable, before) = (self.name_output(port, frame), self.rounds_so_far);
         if value != Py::atom(variable.clone()) {
-            code.assign(variable, &value);
+            code.assign(variable, &self.within_rounds(value));
         }
+        self.rounds.insert(port.id, std::mem::replace(&mut self.rounds_so_far, before));
     }
 
     fn op(&mut self, op: &'a Op, code: &mut Lines) {
+        self.rounds_so_far = op.inputs.iter().filter_map(|port| self.rounds.get(&port.id)).copied().max().unwrap_or(0);
+        self.rounds_each = 3 + op.all_exprs().iter().map(|expr| expr.size() / 4).max().unwrap_or(0).min(20);
         match &op.kind {
             OpKind::Read(read) => self.read(op, read, code),
             OpKind::Values { rows, times } => self.values(op, rows, times, code),
@@ -165,6 +194,9 @@ impl<'a> FlowWriter<'_, 'a> {
                 if variables.is_empty() { code.line(call) } else { code.assign(variables.join(", "), &call) }
             }
             _ => self.relational(op, code),
+        }
+        for port in &op.outputs {
+            self.rounds.entry(port.id).or_insert(self.rounds_so_far + self.rounds_each);
         }
     }
 
