@@ -243,3 +243,11 @@ def test_a_long_flow_stays_within_sparks_limit_of_rounds(tmp_path):
         one = {"field_name": "one", "calc_type": "CONSTANT", "field_a": "1", "value_type": "Integer", "remove": True}
         last = flow.step(f"add {at}", "Calculator", last, calculation=[one, sum_ | {"value_type": "Integer"}])
     assert pentaho.rows(pentaho.convert(tmp_path, flow), "long", [last])[last][1] == ",".join(map(str, range(71)))
+
+
+def test_engine_switches_that_change_rows_are_flagged(tmp_path):
+    flow = pentaho.Transformation("switched")
+    flow.step("end", "Dummy", flow.grid("start", "a", "x"))
+    switches = "KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL=Y\nKETTLE_LENIENT_STRING_TO_NUMBER_CONVERSION=N\n"
+    steps = pentaho.convert(tmp_path, flow, files={"kettle.properties": switches}).components("switched")
+    assert [(step["status"], len(step["review"])) for step in steps.values()] == [("PARTIAL", 1), ("AUTO", 0)]

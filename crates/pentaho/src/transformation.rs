@@ -104,6 +104,7 @@ fn convert(step: &Step<'_>) -> Result<Outputs> {
     let kind = step.get("type");
     let converter = steps::converter(kind).ok_or_else(|| no_converter(kind))?;
     let first = step.reading.flow.borrow().ops.len();
+    steps::switches::flag(step);
     (converter.convert)(step)?;
     let is_partitioned = !["", "none"].contains(&step.get("partitioning/method"));
     step.skip(&["partitioning"]);

@@ -16,6 +16,7 @@ mod reshape;
 mod route;
 mod select;
 mod strings;
+pub mod switches;
 mod validator;
 mod values;
 

@@ -16,7 +16,7 @@ pub const CONVERTERS: &[Converter] = &[
         kinds: &["TextFileOutput", "TextFileOutputLegacy"],
         convert: file,
         cosmetic: &["create_parent_folder"],
-        doc: "Not split files, servlets or commands. A lazily converted value is formatted, never copied.",
+        doc: "Not split files, servlets or commands. Lazy fields that have passed a sort, join or group are written by their masks, and flagged.",
     },
     Converter {
         kinds: &["ConcatFields"],
