@@ -255,6 +255,10 @@ def test_oracle(lakehouse):
     assert plain(lakehouse.run("oracle", query)) == [(datetime(2021, 3, 31), datetime(2021, 2, 1), Decimal("0.5"))]
 
 
+def test_a_variable_in_quotes_compares_by_the_collation(lakehouse):
+    assert lakehouse.run("mysql", "SELECT id FROM people WHERE city = '", None, "'", v0="OSLO") == [(4,)]
+
+
 def test_variables(lakehouse):
     pieces = [
         "SELECT id, '<",

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame
 
-from decant_runtime import Database, Field, Job, JobError, Sql, TableColumn, TableDefinition
-from decant_runtime.databases.model import Refused
+from decant_runtime import Database, Field, Job, JobError, Sql, TableColumn, TableDefinition, Target
+from decant_runtime.databases.model import Refused, Written, plain_name
 from decant_runtime.databases.sql_text import parameter_markers, table_name
 from decant_runtime.types import spark_type
 
@@ -155,6 +155,16 @@ class Inventing(LocalTables):
 
     def check_parameters(self, sql: Sql) -> None:
         """The number of generated rows says nothing of the real ones."""
+
+    def write(self, rows: DataFrame, target: Target, account: bool) -> Written:
+        """A table that an earlier step has made has only the columns which that step named."""
+        present = set(map(plain_name, self._present(target.table)))
+        if present and not self._is_declared(target.table) and target.prepare not in ("create", "replace"):
+            columns = self.described(target).columns
+            if added := [column for column in columns if plain_name(column.name).lower() not in present]:
+                with self._changing(self.locate(target.table)):
+                    self.warehouse.add_columns(self.locate(target.table), added)
+        return super().write(rows, target, account)
 
     def query(self, sql: Sql, types: Sequence[str]) -> DataFrame:
         """An outside database runs its own SQL, so it is no fault of the job if no tables are found to fit that."""

@@ -230,8 +230,13 @@ impl Translator<'_> {
             for operand in operands.iter_mut().filter(|operand| operand.kind != Kind::Literal) {
                 *operand = Sql::atom(format!("timestamp({})", operand.text), Kind::Timestamp);
             }
-        } else if let Some(first) = operands.first_mut() {
-            *first = self.collated(first.clone());
+        } else {
+            // Only a plain literal takes on the collation of what it meets.
+            for (index, operand) in operands.iter_mut().enumerate() {
+                if index == 0 || !operand.text.starts_with('\'') {
+                    *operand = self.collated(operand.clone());
+                }
+            }
         }
         Ok(operands.iter().map(|operand| operand.at(Level::Sum)).collect())
     }
