@@ -56,3 +56,19 @@ def test_steps_learn_the_types_from_the_table_and_other_columns_pass_through(tmp
     assert found["joined"] == ["id,code,code_1", "2,10,b", "4,x,d"]
     assert [(job["error"], job["tolerated"]) for job in project.check()] == [(None, 0)]
     assert "0123456789abcdef" not in project.source("flow")
+
+
+def test_a_lookup_key_takes_the_type_of_its_column_or_fails(tmp_path):
+    def looking(name, fields, *keys):
+        flow = pentaho.Transformation(name, connections=[DW])
+        cities = flow.step("cities", "TableInput", connection="dw", sql="SELECT * FROM cities")
+        lookup = {"key": {"name": "k", "field": "id"}, "value": {"name": "code", "rename": "code", "type": "String"}}
+        flow.step("found", "StreamLookup", flow.grid("keys", fields, *keys), cities, from_=cities, lookup=lookup)
+        return flow
+
+    project = pentaho.convert(tmp_path, looking("rounded", "k:Number", "1.6", "3"), looking("bad", "k", "2", "x"))
+    talend.write(tmp_path, {"cities.csv": "id,code\n4,d\n2,b\n"})
+    table = ["--table", "cities", tmp_path / "cities.csv"]
+    assert pentaho.rows(project, "rounded", ["found"], *table)["found"] == ["k,code", "1.6,b", "3.0,"]
+    failed = project.run("bad", *table, "--rows", "found", tmp_path / "found.csv", succeeds=False)
+    assert "the key of a lookup" in failed.stderr

@@ -2,11 +2,12 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Literal
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from . import columns as C
 from . import settings
@@ -28,14 +29,28 @@ def _taken(take: Sequence[str] | Mapping[str, str], present: Sequence[str]) -> d
     return dict(zip(free_names(take, present), take.values() if isinstance(take, Mapping) else take, strict=True))
 
 
-def _like(rows: DataFrame, other: DataFrame, pairs: Sequence[tuple[Column, Column]]) -> list[Column]:
+def _key_like(value: Column, has: T.DataType, wanted: T.DataType) -> Column:
+    """A float is rounded to meet whole numbers, and text that is no such value fails."""
+    if isinstance(has, T.DoubleType) and isinstance(wanted, T.IntegralType):
+        return C.retyped(value, has, T.LongType(), exact=True)
+    key = C.retyped(value, has, T.LongType() if isinstance(wanted, T.IntegralType) else wanted, exact=False)
+    can_fail = isinstance(has, T.StringType) and not isinstance(wanted, T.StringType)
+    return F.when(F.trim(value) != "", C.required(key, "the key of a lookup")) if can_fail else key
+
+
+def _like(
+    rows: DataFrame,
+    other: DataFrame,
+    pairs: Sequence[tuple[Column, Column]],
+    convert: Callable[[Column, T.DataType, T.DataType], Column],
+) -> list[Column]:
     """The first of each pair, a value of `rows`, in the type of the second, one of `other`."""
     own, its = (
         (C.types_of(side, *values) for side, values in zip((rows, other), zip(*pairs, strict=True), strict=False))
         if pairs
         else ([], [])
     )
-    return [C.retyped(value, has, wanted, exact=False) for (value, _), has, wanted in zip(pairs, own, its, strict=True)]
+    return [convert(value, has, wanted) for (value, _), has, wanted in zip(pairs, own, its, strict=True)]
 
 
 def lookup(
@@ -62,7 +77,7 @@ def lookup(
     """
     pairs, take = _pairs(on), _taken(take, rows.columns if open else [])
     if align:
-        pairs = list(zip(_like(rows, reference, pairs), (key for _, key in pairs), strict=True))
+        pairs = list(zip(_like(rows, reference, pairs, _key_like), (key for _, key in pairs), strict=True))
     keys = [f"_key{index}" for index in range(len(on))]
     wanted = [f"_wanted{index}" for index in range(len(on))]
     taken = [F.col(old).alias(new) for new, old in take.items()]
@@ -172,7 +187,7 @@ def merge(
         copied = {renamed.get(name.lower(), name): name for name in data_columns(right)}
     copied, pairs, descending = _taken(copied, left.columns), _pairs(on), descending or [False] * len(on)
     keys, others = ([f"_{side}{index}" for index in range(len(on))] for side in ("key", "other"))
-    aligned = _like(right, left, [(its, own) for own, its in pairs])
+    aligned = _like(right, left, [(its, own) for own, its in pairs], partial(C.retyped, exact=False))
     left = positioned(left).select("*", *(own.alias(name) for name, (own, _) in zip(keys, pairs, strict=True)))
     right = positioned(right).select(
         *(its.alias(name) for name, its in zip(others, aligned, strict=True)),

@@ -206,6 +206,15 @@ impl Part<'_> {
         format!("{}.{}", self.name, self.reading.redactor.redact(field)).into()
     }
 
+    /// A stored password: the variable that it is, or else a reference to the secret of its owner.
+    pub fn secret(&self, owner: &str, stored: &str) -> Expr {
+        match stored.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+            Some(variable) if !variable.contains(['{', '}']) => self.expanded(stored),
+            _ if ["", "Encrypted"].contains(&stored) => Expr::text(""),
+            _ => Redactor::reference(&format!("{owner}.password")),
+        }
+    }
+
     /// Columns of Kettle can always be null.
     pub fn column(&self, name: &str, ty: Type) -> Col {
         self.reading.ids.column(self.reading.redactor.redact(name), ty, true)

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 def codec(encoding: str | None) -> str:
     """Python's name for it."""
-    return codecs.lookup(re.sub(r"(?i)^(?:x-)?(?:MS|IBM-?)(?=\d)", "cp", encoding or "UTF-8")).name
+    return codecs.lookup(re.sub(r"(?i)^(?:x-)?(?:MS|IBM-?|windows-)(?=\d)", "cp", encoding or "UTF-8")).name
 
 
 def marked(path: Path) -> str | None:

@@ -21,15 +21,8 @@ const ALIASED: &[(&str, &str, &str)] = &[("C", "columns as C", "..runtime"), ("V
 
 /// What the runtime's `__init__.py` exports.
 static RUNTIME: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
-    let lists = [
-        include_str!("../../../../python/decant_runtime/__init__.py"),
-        include_str!("../../../../python/decant_runtime/actions/__init__.py"),
-        include_str!("../../../../python/decant_runtime/databases/api.py"),
-        include_str!("../../../../python/decant_runtime/files/api.py"),
-    ];
-    let names =
-        |init: &'static str| init.split_once("__all__").map_or("", |(_, list)| list).split('"').skip(1).step_by(2);
-    lists.into_iter().flat_map(names).collect()
+    let init = include_str!("../../../../python/decant_runtime/__init__.py");
+    init.split_once("__all__").map_or("", |(_, list)| list).split('"').skip(1).step_by(2).collect()
 });
 
 pub fn is_importable(name: &str) -> bool {

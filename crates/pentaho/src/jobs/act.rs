@@ -1,7 +1,6 @@
 //! Actions with named options, and the values that entries and steps give them.
 
 use decant_ir::{Action, ActionKind, Col, Expr, Prim, Stmt, Type};
-use decant_source::Redactor;
 
 use crate::reading::Part;
 use crate::{Result, unsupported};
@@ -54,13 +53,9 @@ pub fn path(part: &Part<'_>, written: &str) -> Result<Expr> {
     }
 }
 
-/// The password in this setting: its variables, or else a reference to a secret.
+/// The password in this setting.
 pub fn password(part: &Part<'_>, setting: &str) -> Expr {
-    match part.get(setting).trim() {
-        "" | "Encrypted" => Expr::text(""),
-        text if text.starts_with("${") && text.find('}') == Some(text.len() - 1) => part.expanded(text),
-        _ => Redactor::reference(&format!("{}.{}.password", part.reading.document.header.name, part.name)),
-    }
+    part.secret(&format!("{}.{}", part.reading.document.header.name, part.name), part.get(setting).trim())
 }
 
 /// `host:port`, if there is a host.

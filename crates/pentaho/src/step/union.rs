@@ -3,7 +3,7 @@
 use decant_ir::{Expr, OpKind, Type};
 
 use super::Step;
-use crate::rows::{Field, Open, Rows};
+use crate::rows::{Field, Rows};
 use crate::{Result, invalid};
 
 impl Step<'_> {
@@ -17,7 +17,7 @@ impl Step<'_> {
             |field: &Field| Field { meta: crate::meta::Meta { constant: None, ..field.meta.clone() }, ..field.clone() };
         if inputs.iter().any(|rows| rows.open.is_some()) {
             let mut rows = self.new_rows(inputs[0].fields.iter().map(unfixed).collect());
-            rows.open = Some(inputs[0].open.clone().unwrap_or_else(Open::default));
+            rows.open = Some(inputs[0].open.clone().unwrap_or_default());
             let values: Vec<Expr> = rows.fields.iter().map(|field| field.column.expr()).collect();
             self.emit(OpKind::Union { sources: vec![values; inputs.len()], interleaved: false }, &all, &[&rows]);
             return Ok(rows);

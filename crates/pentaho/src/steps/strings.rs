@@ -146,7 +146,10 @@ fn regex(step: &Step<'_>) -> Result<()> {
     let (text, replaces) = (edit.local("subject", text), step.flag("replacefields"));
     let put = |edit: &mut Edit<'_, '_>, name: &str, value: Value| match edit.has(name) && replaces {
         true => edit.set(name, value),
-        false => Ok(edit.add(name, value)),
+        false => {
+            edit.add(name, value);
+            Ok(())
+        }
     };
     if let Some(name) = step.given("resultfieldname") {
         let matches = Expr::prim(Prim::Matches, [text.clone(), pattern.clone()], Type::Bool).or_else(Expr::bool(false));

@@ -103,14 +103,6 @@ fn find(part: &Part<'_>, name: &str) -> Definition {
     Definition(part.document.element.all("connection").find(|element| is_it(element)).or_else(shared))
 }
 
-fn password(part: &Part<'_>, name: &str, given: &str) -> Expr {
-    match given.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
-        Some(variable) if !variable.contains(['{', '}']) => part.expanded(given),
-        _ if ["", "Encrypted"].contains(&given) => Expr::text(""),
-        _ => Redactor::reference(&format!("{name}.password")),
-    }
-}
-
 /// Takes the server from a JDBC address. Gives false if that does not show it.
 fn locate(part: &Part<'_>, connection: &mut Connection, address: &str) -> bool {
     if let Some(file) = address.strip_prefix("jdbc:sqlite:") {
@@ -175,7 +167,7 @@ fn server(part: &Part<'_>, name: &str, definition: Definition) -> Connection {
     } else {
         ["username", "password"].map(|key| definition.get(key))
     };
-    (connection.user, connection.password) = (part.expanded(user), password(part, name, given));
+    (connection.user, connection.password) = (part.expanded(user), part.secret(name, given));
     if let Some(address) = address {
         connection.address = (!locate(part, &mut connection, address)).then(|| part.expanded(address));
         return connection;

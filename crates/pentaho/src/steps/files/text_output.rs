@@ -1,6 +1,6 @@
 //! Text File Output, and Concat Fields, which makes the same line in a field.
 
-use decant_ir::{Comparison, Existing, Expr, Layout, Packing, Prim, Quoted, Quoting, Type};
+use decant_ir::{Comparison, Existing, Expr, Layout, OpKind, Packing, Prim, Quoted, Quoting, Read, Source, Type};
 
 use super::forms::{call, default_forms, overridden, written};
 use super::targets::{self, opens_late};
@@ -75,6 +75,16 @@ fn copied(step: &Step<'_>, edit: &Edit<'_, '_>, value: &Value, is_listed: bool) 
     lazy.text.as_ref().map(decant_ir::Col::expr)
 }
 
+/// Whether the field comes from a database, which gives it a length.
+fn is_queried(step: &Step<'_>, value: &Value) -> bool {
+    step.reading.flow.borrow().ops.iter().any(|op| match &op.kind {
+        OpKind::Read(Read { source: Source::Query(_), fields, .. }) => {
+            fields.iter().any(|field| Some(field.column.id) == value.meta.source)
+        }
+        _ => false,
+    })
+}
+
 /// Which values are quoted, if any can be.
 fn quoted(step: &Step<'_>) -> Option<Quoted> {
     let (is_forced, is_padded) = (step.flag("enclosure_forced"), step.flag("file/pad"));
@@ -144,9 +154,9 @@ fn file(step: &Step<'_>) -> Result<()> {
     let named = is_named_by_rows.then(|| ("written_path".to_owned(), path.clone()));
     let texts = parts.iter().map(|part| (part.heading.clone(), part.text.clone())).chain(named).collect();
     let (rows, mut fields) = targets::selected(step, edit, texts, has_others);
-    if has_others {
-        let message = "It lists no fields, and some are known only when the job runs. Kettle pads and formats those by \
-                       the lengths that their source reports; here they take the default masks. Compare one file.";
+    if has_others || (step.child("fields/field").is_none() && parts.iter().any(|part| is_queried(step, &part.value))) {
+        let message = "It lists no fields. Kettle pads and formats some of them by the lengths that their source \
+                       reports when the job runs; here they take the default masks. Compare one file.";
         step.review("unknown-lengths", message);
     }
     if let Some(named) = fields.pop_if(|_| is_named_by_rows) {
