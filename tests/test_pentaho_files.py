@@ -185,11 +185,11 @@ def rereading():
 
 def copying():
     flow = pentaho.Transformation("copying")
-    fields = grid("id:Integer:#, price:Number:#.#")
+    fields = grid("id:Integer:#, price:Number:#.#", group="_")
     flow.step("in", "CsvInput", filename="/in/lazy.csv", separator=",", lazy_conversion=True, fields=fields)
     flow.step("renamed", "SelectValues", "in", fields={"field": [{"name": "price", "rename": "p"}, {"name": "id"}]})
     flow.step("copy", "TextFileOutput", "renamed", file={"name": "/out/copy"}, separator=";")
-    fields = grid("id:Integer:#, price:Number:0.000")
+    fields = grid("id:Integer:#, price:Number:0.000", group="_")
     flow.step("masked", "TextFileOutput", "in", file={"name": "/out/masked"}, separator=";", fields=fields)
     flow.step("sort", "SortRows", "in", fields=grid("id", type=None, ascending=True))
     flow.step("sorted", "TextFileOutput", "sort", file={"name": "/out/sorted"}, separator=";")

@@ -106,6 +106,19 @@ case(
     all_rows=True,
 )
 case("neighbours", "Unique", runs, "k,n a,1 b,3 a,4", fields=named("k"))
+falling = sort("falling", runs, "n", ascending=False)
+case("larger", "FilterRows", falling, "k,n a,4 b,3", compare={"condition": condition("n", ">", "Integer", 2)})
+case(
+    "lines",
+    "GroupBy",
+    runs,
+    "k,n,total,line a,1,3,1 a,2,3,2 b,3,3,1 a,4,4,1",
+    group=named("k"),
+    fields=fields({"aggregate": "total", "subject": "n", "type": "SUM"}),
+    all_rows=True,
+    add_linenr=True,
+    linenr_fieldname="line",
+)
 none = flow.step("none", "FilterRows", runs, compare={"condition": condition("k", "IS NULL")})
 case("of_nothing", "GroupBy", none, "rows 0", fields=fields(measures[2]), give_back_row=True)
 case(

@@ -4,7 +4,7 @@ use decant_ir::{Comparison, Expr, Prim, Type};
 
 use crate::convert::{is_null, replaced};
 use crate::meta::{Meta, type_named};
-use crate::rows::{Rows, Value};
+use crate::rows::{Field, Rows, Value, same_name};
 use crate::settings::Settings;
 use crate::step::Step;
 use crate::{Result, unsupported};
@@ -48,6 +48,9 @@ impl Step<'_> {
     fn test(&self, test: Settings<'_>, rows: &mut Rows) -> Result<Expr> {
         let function = test.get("function");
         let Some(name) = test.given("leftvalue") else { return Ok(Expr::bool(function == "TRUE")) };
+        // Filter Rows makes a field forget a descending sort, which would turn the comparison round.
+        let forgets = |field: &&mut Field| self.get("type") == "FilterRows" && same_name(&field.column.name, name);
+        rows.fields.iter_mut().filter(forgets).for_each(|field| field.meta.descending = false);
         let left = self.value(rows, name)?;
         match function {
             "TRUE" => return Ok(Expr::bool(true)),

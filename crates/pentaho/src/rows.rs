@@ -2,7 +2,7 @@
 
 use decant_ir::{Col, Expr, Name, Port, SortKey};
 
-use crate::meta::Meta;
+use crate::meta::{Meta, Trim};
 
 /// An expression with the metadata by which Kettle converts and compares it.
 #[derive(Clone, Debug)]
@@ -64,7 +64,17 @@ pub struct Lazy {
     pub text: Option<Col>,
     /// As it was read.
     pub meta: Meta,
-    pub encoding: &'static str,
+}
+
+impl Lazy {
+    /// Whether Kettle takes the format that the field has now for the one that it was read in.
+    pub fn fits(&self, now: &Meta) -> bool {
+        let symbols = |meta: &Meta| (meta.point, meta.grouping);
+        let is_plain = !now.mask.is_empty() && !now.grouping.is_empty() && (now.length, now.precision) == (None, None);
+        now.trim == Trim::None
+            && now.mask == self.meta.mask
+            && (!self.column.ty.is_number() || (is_plain && symbols(now) == symbols(&self.meta)))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

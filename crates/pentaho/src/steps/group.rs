@@ -266,11 +266,6 @@ fn onto_rows(step: &Step<'_>, rows: &Rows, keys: Vec<Expr>, grouping: Grouping, 
     functions.extend((!listed.iter().all(is_running)).then_some(Windowed::Group));
     let (mut edit, windowed) = step.windowed(rows, keys, grouping, functions);
     let (mut running, mut fields) = (windowed[1..].chunks(2), Vec::new());
-    fields.extend(
-        step.given("linenr_fieldname")
-            .filter(|_| step.flag("add_linenr"))
-            .map(|name| (name, Value::plain(windowed[0].clone().convert(Type::Int64)))),
-    );
     for (field, subject) in listed.iter().zip(subjects) {
         let name = field.get("aggregate");
         let value = match (field.get("type"), is_running(field).then(|| running.next()).flatten()) {
@@ -285,6 +280,11 @@ fn onto_rows(step: &Step<'_>, rows: &Rows, keys: Vec<Expr>, grouping: Grouping, 
         };
         fields.push((name, value));
     }
+    fields.extend(
+        step.given("linenr_fieldname")
+            .filter(|_| step.flag("add_linenr"))
+            .map(|name| (name, Value::plain(windowed[0].clone().convert(Type::Int64)))),
+    );
     if !measures.all.is_empty() {
         let (marked, id) = (edit.input.clone(), windowed[windowed.len() - 1].clone());
         let groups =

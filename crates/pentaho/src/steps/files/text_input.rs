@@ -1,8 +1,8 @@
 //! The steps that read lines of text: CSV File Input, Text File Input and Fixed File Input.
 
 use decant_ir::{
-    AfterQuote, Comparison, Content, Expr, Field, File, Format, Layout, LineEnds, LineFilter, Packing, Quoting, Source,
-    TextOptions, TextSource, Type,
+    AfterQuote, Col, Comparison, Content, Expr, Field, File, Format, Layout, LineEnds, LineFilter, Packing, Quoting,
+    Source, TextOptions, TextSource, Type,
 };
 
 use super::cells::{self, Cell, Extra, Holds, Reader, count, joined, tolerated};
@@ -123,9 +123,11 @@ fn csv(step: &Step<'_>) -> Result<()> {
         }
         if may_be_copied && cell.ty != Type::Text {
             value = edit.local(cell.name, value);
-            let (text, encoding) = (Some(field.column.clone()), step.get("encoding"));
-            let lazy =
-                |column: &decant_ir::Col| Lazy { column: column.clone(), text, meta: cell.meta.clone(), encoding };
+            let lazy = |column: &Col| Lazy {
+                column: column.clone(),
+                text: Some(field.column.clone()),
+                meta: cell.meta.clone(),
+            };
             edit.lazy.extend(value.as_column().map(lazy));
         }
         cells::add(step, &mut edit, cell, &field.column, value);

@@ -5,7 +5,7 @@ use decant_ir::{Comparison, Existing, Expr, Layout, OpKind, Packing, Prim, Quote
 use super::forms::{call, default_forms, overridden, written};
 use super::targets::{self, opens_late};
 use crate::convert::key;
-use crate::meta::{Meta, Trim, size};
+use crate::meta::{Meta, size};
 use crate::rows::Value;
 use crate::step::{Edit, Step};
 use crate::steps::Converter;
@@ -47,7 +47,7 @@ fn parts(step: &Step<'_>, edit: &mut Edit<'_, '_>) -> Result<Vec<Part>> {
     values
         .into_iter()
         .map(|(heading, value, field)| {
-            let text = copied(step, edit, &value, field.is_some());
+            let text = copied(step, edit, &value);
             let text = text.map_or_else(|| value.clone(), Value::plain);
             Ok(Part { text: written(step, &text, field)?, heading, value })
         })
@@ -55,16 +55,9 @@ fn parts(step: &Step<'_>, edit: &mut Edit<'_, '_>) -> Result<Vec<Part>> {
 }
 
 /// The text that was read, if the field is lazy and its format is still the same.
-fn copied(step: &Step<'_>, edit: &Edit<'_, '_>, value: &Value, is_listed: bool) -> Option<Expr> {
+fn copied(step: &Step<'_>, edit: &Edit<'_, '_>, value: &Value) -> Option<Expr> {
     let lazy = edit.lazy.iter().find(|lazy| value.expr.as_column() == Some(&lazy.column))?;
-    let (now, then) = (&value.meta, &lazy.meta);
-    let form = |meta: &Meta| (meta.length, meta.precision, meta.point, meta.grouping);
-    let is_number = !matches!(value.expr.ty(), Type::Timestamp | Type::Bool);
-    let is_same = now.mask == then.mask
-        && now.trim == Trim::None
-        && (!is_number || (form(now) == form(then) && !(is_listed && now.mask.is_empty())))
-        && (!is_listed || step.given("encoding").is_none_or(|encoding| encoding == lazy.encoding));
-    if !(is_same || step.flag("file/fast_dump")) {
+    if !lazy.fits(&value.meta) && !step.flag("file/fast_dump") {
         return None;
     }
     if lazy.text.is_none() {
