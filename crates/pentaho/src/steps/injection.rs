@@ -121,8 +121,10 @@ fn convert(step: &Step<'_>) -> Result<()> {
         return Err(unsupported("a transformation that is written to a file, or rows that stream into the template"));
     }
     let template = step.referenced(Wanted::Transformation)?;
-    let (mut filled, mut emptied) = (copy(template.element), Vec::new());
-    for mapping in step.all("mappings/mapping") {
+    let (mut filled, mut mappings) = (copy(template.element), step.all("mappings/mapping"));
+    let is_constant = |mapping: &Settings<'_>| mapping.given("source_step").is_none();
+    mappings.sort_by_key(is_constant);
+    for mapping in mappings {
         let (name, key) = (mapping.get("target_step_name"), mapping.get("target_attribute_key"));
         let values =
             values(step, mapping).ok_or_else(|| unsupported("metadata that is known only when the job runs"))?;
@@ -133,21 +135,16 @@ fn convert(step: &Step<'_>) -> Result<()> {
             .flat_map(|(_, places)| places.split(' '))
             .find_map(|place| place.strip_prefix(key)?.strip_prefix('='));
         let path = path.ok_or_else(|| unsupported(format_args!("the injection of {key} into `{name}`")))?;
-        // The rows replace a grid.
-        let grid = path.split_once("/*").and_then(|(list, rest)| Some((name, list, rest.split('/').next()?)));
-        if let Some((_, list, item)) = grid.filter(|grid| !emptied.contains(grid)) {
-            target
-                .children
-                .iter_mut()
-                .filter(|child| child.name == list)
-                .for_each(|list| list.children.retain(|child| child.name != item));
-            emptied.extend(grid);
-        }
-        values
-            .into_iter()
-            .take(if grid.is_some() { usize::MAX } else { 1 })
-            .enumerate()
-            .for_each(|(row, text)| put(target, path, row, text));
+        // Rows are laid over those that a grid has, and a constant fills all of them.
+        let grid = path.split_once("/*").and_then(|(list, rest)| Some((list, rest.split('/').next()?)));
+        let count = match grid {
+            Some((list, item)) if is_constant(&mapping) => {
+                target.child(list).map_or(0, |list| list.all(item).count()).max(1)
+            }
+            Some(_) => values.len(),
+            None => 1,
+        };
+        values.into_iter().cycle().take(count).enumerate().for_each(|(row, text)| put(target, path, row, text));
     }
     let document = Document {
         header: template.header.clone(),

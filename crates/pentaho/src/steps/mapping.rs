@@ -71,9 +71,12 @@ fn mapping(step: &Step<'_>) -> Result<()> {
     let is_main = |path: &Settings<'_>, own: &str| path.flag("main_path") | path.given(own).is_none();
     let (mut paths, mut inputs, mut back) = (step.all("mappings/input/mapping"), Vec::new(), Vec::new());
     paths.sort_by_key(|path| is_main(path, "input_step"));
+    let hops = step.inputs.borrow().clone();
     for path in paths {
         let rows = if !is_main(&path, "input_step") {
-            step.info(path.get("input_step"))?
+            // Several paths may take the rows of one hop.
+            let again = hops.iter().find(|(name, _)| same_name(name, path.get("input_step")));
+            step.info(path.get("input_step")).or_else(|gap| again.map(|(_, rows)| rows.clone()).ok_or(gap))?
         } else if step.has_input() {
             step.input()?
         } else {
@@ -93,7 +96,10 @@ fn mapping(step: &Step<'_>) -> Result<()> {
     let outputs = caller.outputs.take();
     let given = |rows: &Rows, renames: &[(&str, &str)]| {
         let back: Vec<_> = back.iter().copied().filter(|(inner, _)| rows.find(inner).is_some()).collect();
-        renamed(step, step.edit(renamed(step, step.edit(rows.clone()), &back)?), renames)
+        let rows = renamed(step, step.edit(rows.clone()), &back)?;
+        let is_there = |(inner, _): &(&str, &str)| rows.open.is_some() || rows.find(inner).is_some();
+        let renames: Vec<_> = renames.iter().copied().filter(is_there).collect();
+        renamed(step, step.edit(rows), &renames)
     };
     let paths = step.all("mappings/output/mapping");
     for path in &paths {
@@ -140,9 +146,6 @@ fn input(step: &Step<'_>) -> Result<()> {
 
 fn output(step: &Step<'_>) -> Result<()> {
     let rows = step.input()?;
-    match step.caller {
-        Some(caller) => caller.outputs.borrow_mut().push((step.own_name(), rows)),
-        None => step.give(rows)?,
-    }
-    Ok(())
+    step.caller.into_iter().for_each(|caller| caller.outputs.borrow_mut().push((step.own_name(), rows.clone())));
+    if step.caller.is_none() || !step.is_last() { step.give(rows) } else { Ok(()) }
 }
