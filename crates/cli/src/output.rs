@@ -34,8 +34,16 @@ struct Written {
 /// A checkout on Windows changes line ends, which is no edit.
 fn hash(bytes: &[u8]) -> String {
     let mut hasher = Sha256::new();
-    bytes.split(|byte| *byte == b'\r').for_each(|part| hasher.update(part));
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    match bytes.contains(&b'\r') {
+        true => bytes.split(|byte| *byte == b'\r').for_each(|part| hasher.update(part)),
+        false => hasher.update(bytes),
+    }
+    hasher
+        .finalize()
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
 }
 
 impl Output {

@@ -178,10 +178,19 @@ impl Part<'_> {
             return Ok(expr.clone().convert(to));
         }
         // The library converts by the default metadata. What other metadata changes comes first.
-        let plain = library::converted(expr.clone(), to, &origin);
         let is_for_numbers = meta.mask.split('\'').step_by(2).any(|part| part.contains(['#', '0']));
         let fits = |ty: Type| meta.mask.is_empty() || is_for_numbers == (ty != Type::Timestamp);
-        let differing = KINDS.iter().rev().filter(|(_, from)| fits(if *from == Type::Text { to } else { *from }));
+        let is_sized = meta.mask.is_empty() && meta.length.is_some_and(|length| (1..=400).contains(&length));
+        let is_formatted = to == Type::Text && (is_for_numbers || is_sized) && meta.symbols().concat() == ".,";
+        let plain = match is_formatted {
+            true => library::formatted(expr.clone(), meta, &origin),
+            false => library::converted(expr.clone(), to, &origin),
+        };
+        let differing = KINDS.iter().rev().filter(|(_, from)| match *from {
+            Type::Text => fits(to) || to == Type::Text,
+            Type::Timestamp => fits(*from),
+            _ => fits(*from) && !is_formatted,
+        });
         Ok(differing.fold(plain, |others, (_, from)| {
             let typed = expr.clone().convert(*from);
             let (Ok(own), Ok(default)) =

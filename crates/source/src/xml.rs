@@ -91,29 +91,33 @@ pub fn root_name(head: &str) -> Option<String> {
 
 pub fn parse(text: &str) -> Result<Element<'_>, Error> {
     let mut reader = Reader::from_str(text);
-    let mut open: Vec<Element<'_>> = Vec::new();
+    // Each open element, with where its children start among the finished ones. They then take no spare memory.
+    let (mut open, mut finished): (Vec<(Element<'_>, usize)>, Vec<Element<'_>>) = Default::default();
     let (mut line, mut counted) = (1, 0);
     loop {
         let start = reader.buffer_position() as usize;
-        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count() as u32;
+        line += text.as_bytes()[counted..start].iter().map(|byte| u32::from(*byte == b'\n')).sum::<u32>();
         counted = start;
         let error = |cause: &dyn std::fmt::Display| Error { line, cause: cause.to_string() };
         let event = reader.read_event().map_err(|cause| error(&cause))?;
         let source = &text[start..reader.buffer_position() as usize];
-        let finished = match event {
+        let whole = match event {
             Event::Start(_) if open.len() == DEEPEST => return Err(error(&"elements are nested too deeply")),
             Event::Start(tag) => {
-                open.push(element(&tag, source, line).map_err(|cause| error(&cause))?);
+                open.push((element(&tag, source, line).map_err(|cause| error(&cause))?, finished.len()));
                 continue;
             }
             Event::Empty(tag) => element(&tag, source, line).map_err(|cause| error(&cause))?,
-            Event::End(_) => open.pop().ok_or_else(|| error(&"an end tag has no start"))?,
+            Event::End(_) => {
+                let (element, first) = open.pop().ok_or_else(|| error(&"an end tag has no start"))?;
+                Element { children: finished.drain(first..).collect(), ..element }
+            }
             Event::Eof => {
-                let unclosed = open.last().map(|element| format!("the file ends inside <{}>", element.name));
+                let unclosed = open.last().map(|(element, _)| format!("the file ends inside <{}>", element.name));
                 return Err(error(&unclosed.as_deref().unwrap_or("the file holds no element")));
             }
             Event::Text(_) | Event::GeneralRef(_) | Event::CData(_) => {
-                if let Some(parent) = open.last_mut().filter(|parent| parent.children.is_empty()) {
+                if let Some((parent, _)) = open.last_mut().filter(|(_, first)| *first == finished.len()) {
                     let content = match event {
                         Event::CData(data) => data.xml10_content(),
                         Event::Text(content) => content.xml10_content(),
@@ -125,10 +129,10 @@ pub fn parse(text: &str) -> Result<Element<'_>, Error> {
             }
             Event::Comment(_) | Event::Decl(_) | Event::PI(_) | Event::DocType(_) => continue,
         };
-        match open.last_mut() {
-            Some(parent) => parent.children.push(finished),
-            None => return Ok(finished),
+        if open.is_empty() {
+            return Ok(whole);
         }
+        finished.push(whole);
     }
 }
 
@@ -145,7 +149,7 @@ fn element<'a>(tag: &BytesStart<'_>, source: &'a str, line: u32) -> Result<Eleme
         };
         attributes.push((attribute.key.0, value));
     }
-    let name = name.rsplit(':').next().unwrap_or(name);
+    let name = &name[name.bytes().rposition(|byte| byte == b':').map_or(0, |colon| colon + 1)..];
     Ok(Element { name, attributes, ..Element::empty(line) })
 }
 

@@ -190,6 +190,6 @@ def parse_hex(text: Operand) -> Column:
     ).try_cast("int")
 
 
-def format_number(value: Operand, mask: str) -> Column:
+def format_number(value: Operand, mask: str | None) -> Column:
     """By a mask of Java's `DecimalFormat`."""
     return F.call_function("format_number", column(value), F.lit(mask))

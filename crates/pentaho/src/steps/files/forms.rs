@@ -77,7 +77,8 @@ pub fn written(step: &Step<'_>, value: &Value, field: Option<Settings<'_>>) -> R
     let may_be_text = matches!(expr.ty(), Type::Text | Type::Unknown) && !step.flag("file/fast_dump");
     if let Some(length) = meta.length.filter(|_| may_be_text).and_then(|length| i32::try_from(length).ok()) {
         // With a grid, a null is padded too.
-        let given = if field.is_some() { text.clone().or_else(Expr::text("")) } else { text.clone() };
+        let given = step.string(&value.with(expr.clone().convert(Type::Text)))?;
+        let given = if field.is_some() { given.or_else(Expr::text("")) } else { given };
         let fitted = call(step, "fitted", &[given, Expr::int(length)])?;
         text = if expr.ty() == Type::Text { fitted } else { Expr::choose(turns_out(expr, Type::Text), fitted, text) };
     }

@@ -1,0 +1,188 @@
+//! Ruff's layout. Formatting is most of the cost of a conversion, so Ruff is not shown what it would leave as it is:
+//! runs of comments, and short items of a bracket that must take a line for each.
+
+use std::fmt::Write as _;
+
+use super::LINE_LENGTH;
+
+const WIDTH: usize = LINE_LENGTH as usize;
+/// Followed by a number, it stands for lines that were set aside.
+const MARK: &str = "_set_aside_";
+
+/// Lays the source out as `ruff format` does, which also shows that it parses.
+pub fn formatted(source: &str) -> Result<String, String> {
+    if source.contains(MARK) {
+        return by_ruff(source);
+    }
+    let outline = Outline::of(source);
+    outline.restored(&by_ruff(&outline.text)?).map_or_else(|| by_ruff(source), Ok)
+}
+
+fn by_ruff(source: &str) -> Result<String, String> {
+    let width = LINE_LENGTH.try_into().map_err(|_| "the line length is out of range")?;
+    let options = ruff_python_formatter::PyFormatOptions::default().with_line_width(width);
+    match ruff_python_formatter::format_module_source(source, options) {
+        Ok(printed) => Ok(printed.into_code()),
+        Err(error) => Err(format!("the generated Python is not valid: {error}")),
+    }
+}
+
+/// Source in which marks stand for runs of lines.
+#[derive(Default)]
+struct Outline<'a> {
+    text: String,
+    runs: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Outline<'a> {
+    fn of(source: &'a str) -> Outline<'a> {
+        let (mut outline, mut lines, mut in_docstring) = (Outline::default(), source.lines().peekable(), false);
+        while let Some(line) = lines.next() {
+            let indent = line.len() - line.trim_start().len();
+            let start = line.get(..=indent).unwrap_or_default();
+            if !in_docstring && start.ends_with('#') {
+                let run =
+                    [line].into_iter().chain(std::iter::from_fn(|| lines.next_if(|next| next.starts_with(start))));
+                let run = run.map(str::trim).collect();
+                outline.text += start;
+                outline.text.push(' ');
+                outline.mark(run);
+            } else if in_docstring || line.contains("\"\"\"") {
+                in_docstring ^= line.matches("\"\"\"").count() % 2 == 1;
+                outline.text += line;
+            } else if line[indent..].starts_with("def ") {
+                outline.text += line;
+            } else {
+                outline.code(line, indent);
+            }
+            outline.text.push('\n');
+        }
+        outline
+    }
+
+    fn mark(&mut self, run: Vec<&'a str>) {
+        _ = write!(self.text, "{MARK}{}", self.runs.len());
+        self.runs.push(run);
+    }
+
+    /// Adds code that will start at about this indent.
+    fn code(&mut self, mut code: &'a str, indent: usize) {
+        while let Some((open, items, close)) = Some(code).filter(|code| code.len() > WIDTH).and_then(first_bracket) {
+            self.text += &code[..=open];
+            let inside = &code[open + 1..close];
+            // Commas also part the names of a lambda or a loop.
+            let is_listing = || !items.iter().any(|item| item.starts_with("lambda ") || item.contains(" for "));
+            if items.len() > 1 && inside.len() > WIDTH && inside.chars().count() > WIDTH && is_listing() {
+                // A chain of calls may get parentheses, and so one more level.
+                let is_chained =
+                    code[close..].starts_with(").") || self.text.ends_with(").") || code[..open].starts_with('.');
+                self.items(&items, code[open..].starts_with('{'), indent + if is_chained { 8 } else { 4 });
+            } else {
+                self.code(inside, indent + 4);
+            }
+            self.text += &code[close..=close];
+            code = &code[close + 1..];
+        }
+        self.text += code;
+    }
+
+    /// The last comma makes Ruff give each its line.
+    fn items(&mut self, items: &[&'a str], in_braces: bool, indent: usize) {
+        let is_final = |item: &&str| {
+            let may_change = ["\\", "**", ",)"].iter().any(|part| item.contains(part));
+            indent + item.len() < WIDTH && item.is_ascii() && !may_change && !(item.contains('[') && item.contains(':'))
+        };
+        for run in items.chunk_by(|left, right| is_final(left) && is_final(right)) {
+            if is_final(&run[0]) {
+                self.mark(run.to_vec());
+                let is_named = run[0]
+                    .trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_')
+                    .starts_with('=');
+                self.text += if is_named {
+                    "=0"
+                } else if in_braces && run[0].contains("\": ") {
+                    ": 0"
+                } else {
+                    ""
+                };
+            } else {
+                self.code(run[0], indent);
+            }
+            self.text += ", ";
+        }
+    }
+
+    /// `None` if a run turns out to stand too far to the right.
+    fn restored(&self, formatted: &str) -> Option<String> {
+        let mut text = String::with_capacity(2 * formatted.len());
+        for line in formatted.split_inclusive('\n') {
+            let Some((before, after)) = line.split_once(MARK) else {
+                text += line;
+                continue;
+            };
+            let number = after.split(|letter: char| !letter.is_ascii_digit()).next()?;
+            let (indent, end) = before.strip_suffix("# ").map_or((before, ",\n"), |indent| (indent, "\n"));
+            for one in self.runs.get(number.parse::<usize>().ok()?)? {
+                if !indent.trim().is_empty() || (end != "\n" && indent.len() + one.len() >= WIDTH) {
+                    return None;
+                }
+                text.extend([indent, one, end]);
+            }
+        }
+        Some(text)
+    }
+}
+
+/// Where the first bracket opens, its items, and where it closes.
+fn first_bracket(code: &str) -> Option<(usize, Vec<&str>, usize)> {
+    let (mut bytes, mut depth, mut open, mut start, mut items) = (code.bytes().enumerate(), 0, 0, 0, Vec::new());
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'#' | b'\'' => return None,
+            b'"' => loop {
+                match bytes.next()?.1 {
+                    b'"' => break,
+                    b'\\' => _ = bytes.next(),
+                    _ => {}
+                }
+            },
+            b'(' | b'[' | b'{' => {
+                if depth == 0 {
+                    (open, start) = (at, at + 1);
+                }
+                depth += 1;
+            }
+            b',' | b')' | b']' | b'}' if depth == 1 => {
+                items.extend(Some(code[start..at].trim()).filter(|item| !item.is_empty()));
+                start = at + 1;
+                if byte != b',' {
+                    return Some((open, items, at));
+                }
+            }
+            b')' | b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gives_what_ruff_gives() {
+        let many = |item: &str| (0..30).map(|n| item.replace('N', &n.to_string())).collect::<Vec<_>>().join(", ");
+        let long = format!("f({})", many("\"a, (b\""));
+        let source = format!(
+            "A = [{}, {long}, \"\\\"\"]\ndef f(rows):\n    \"\"\"x\n    # y\n    \"\"\"\n    # one\n    # \n    \
+             return rows.select(1, {}).filter({{{}}}).map(lambda a, b: {long})\n",
+            many("Field(\"cN\", N)"),
+            many("kN=N"),
+            many("\"kN\": N"),
+        );
+        let outline = Outline::of(&source);
+        assert!(outline.text.len() < source.len() / 3, "{}", outline.text);
+        assert_eq!(by_ruff(&outline.text).ok().and_then(|text| outline.restored(&text)), by_ruff(&source).ok());
+    }
+}
