@@ -72,3 +72,23 @@ def test_a_lookup_key_takes_the_type_of_its_column_or_fails(tmp_path):
     assert pentaho.rows(project, "rounded", ["found"], *table)["found"] == ["k,code", "1.6,b", "3.0,"]
     failed = project.run("bad", *table, "--rows", "found", tmp_path / "found.csv", succeeds=False)
     assert "the key of a lookup" in failed.stderr
+
+
+def test_a_hand_built_dimension_is_named(tmp_path):
+    flow, table = pentaho.Transformation(connections=[DW]), {"connection": "dw", "table": "cities"}
+    key = {"name": "id", "field": "id", "condition": "="}
+    lookup = {"table": "cities", "key": key, "value": {"name": "code", "rename": "old", "type": "String"}}
+    flow.step("find", "DBLookup", flow.grid("rows", "id:Integer, code", (1, "a")), connection="dw", lookup=lookup)
+    differs = {"condition": {"leftvalue": "code", "function": "<>", "rightvalue": "old"}}
+    flow.step("changed", "FilterRows", "find", compare=differs)
+    closing = {"table": "cities", "key": key, "value": {"name": "next_code", "rename": "code"}}
+    flow.step("close", "Update", "changed", connection="dw", lookup=closing)
+    flow.step("add", "TableOutput", "changed", **table)
+    steps = pentaho.convert(tmp_path, flow).components("flow")
+    assert {name: [one["code"] for one in step.get("patterns", [])] for name, step in steps.items()} == {
+        "rows": [],
+        "find": ["lookup-as-join"],
+        "changed": [],
+        "close": ["type-2-dimension", "lookup-then-write"],
+        "add": ["lookup-then-write"],
+    }

@@ -1,7 +1,7 @@
 //! Names, for the report, the patterns of row-by-row tools that take another form on a set-based target.
 
 use super::plan::Plan;
-use crate::{Flow, Job, Name, Op, OpKind, Review, Source, WriteMode};
+use crate::{Flow, Job, Name, Op, OpKind, Review, Source, TableWrite, WriteMode};
 
 fn source_of(flow: &Flow, port: u32) -> Option<&Op> {
     flow.ops.iter().find(|op| op.outputs.iter().any(|output| output.id == port))
@@ -29,6 +29,23 @@ fn looked_up(job: &Job, flow: &Flow, op: &Op) -> Option<String> {
     })
 }
 
+/// The port on which the operator's rows last left a filter.
+fn branch(flow: &Flow, op: &Op) -> Option<u32> {
+    let port = op.inputs.first()?.id;
+    let source = source_of(flow, port)?;
+    let filters = matches!(&source.kind, OpKind::Map(map) if map.outputs.iter().any(|one| one.when.value().is_none()));
+    if filters { Some(port) } else { branch(flow, source) }
+}
+
+/// The insert that gives a new version to the rows whose old one this update closes.
+fn new_version<'f>(flow: &'f Flow, op: &Op, update: &TableWrite) -> Option<&'f Op> {
+    let changed = branch(flow, op).filter(|_| update.mode == WriteMode::Update)?;
+    flow.ops.iter().find(|other| {
+        matches!(&other.kind, OpKind::WriteTable(insert) if insert.mode == WriteMode::Insert && insert.table == update.table)
+            && upstream(flow, other).iter().any(|own| own.inputs.iter().any(|port| port.id == changed))
+    })
+}
+
 fn of_flow(job: &Job, flow: &Flow, found: &mut Vec<(Name, &'static str, String)>) {
     let plan = Plan::of(flow);
     let queries: Vec<(&Op, String)> = flow.ops.iter().filter_map(|op| Some((op, looked_up(job, flow, op)?))).collect();
@@ -47,6 +64,13 @@ fn of_flow(job: &Job, flow: &Flow, found: &mut Vec<(Name, &'static str, String)>
             OpKind::WriteTable(write)
                 if !queries.is_empty() && matches!(write.mode, WriteMode::Insert | WriteMode::Update) =>
             {
+                found.extend(new_version(flow, op, write).map(|insert| {
+                    let message = format!(
+                        "It closes the versions that {} replaces. Each is one write of all rows.",
+                        insert.component
+                    );
+                    (op.component.clone(), "type-2-dimension", message)
+                }));
                 let (table, before) = (job.described(&write.table).to_lowercase(), upstream(flow, op));
                 let decides = |(lookup, query): &&(&Op, String)| {
                     query.contains(&table) && before.iter().any(|own| std::ptr::eq(*own, *lookup))
