@@ -9,6 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
+import pentaho
 import talend
 from harness import BINARY
 from talend import Job, Lookup, Output, column, q
@@ -48,27 +49,59 @@ def upsert() -> Job:
     return job
 
 
-def convert(folder: Path, *jobs: Job) -> float:
-    export = talend.write(folder / "export", talend.project(*jobs))
+def kettle_enrich(name: str) -> dict[str, str]:
+    """The same as `enrich`, as the files of a Pentaho export."""
+
+    def grid(*fields: str) -> dict[str, object]:
+        return {"field": [dict(zip(("name", "type", "format"), one.split(":"), strict=False)) for one in fields]}
+
+    flow = pentaho.Transformation(name)
+    columns = grid("id:Integer", "shop:Integer", "day:Date:yyyy-MM-dd", "item", "amount:Number")
+    csv = {"separator": ";", "enclosure": '"', "newline_possible": False}
+    flow.step("sales", "CsvInput", filename="/in/sales.csv", fields=columns, **csv)
+    flow.step("shops", "CsvInput", filename="/in/shops.csv", fields=grid("shop:Integer", "city"), **csv)
+    lookup = {"key": {"name": "shop", "field": "shop"}, "value": {"name": "city", "type": "String"}}
+    flow.step("cities", "StreamLookup", "sales", "shops", from_="shops", lookup=lookup)
+    above = {"leftvalue": "amount", "function": ">", "value": {"type": "Number", "text": 1}}
+    flow.step("paid", "FilterRows", "cities", compare={"condition": above})
+    script = {"jsScript": {"jsScript_type": 0, "jsScript_script": "var loud = upper(item), gross = amount * 1.2"}}
+    flow.step(
+        "script",
+        "ScriptValueMod",
+        "paid",
+        jsScripts=script,
+        compatible=False,
+        fields=grid("loud:String", "gross:Number"),
+    )
+    written = grid("id", "city", "day:Date:dd/MM/yyyy", "loud", "gross")
+    flow.step("out", "TextFileOutput", "script", file={"name": "/out/sales.csv"}, separator=";", fields=written)
+    return flow.files()
+
+
+def convert(folder: Path, files: dict[str, str]) -> float:
+    export = talend.write(folder / "export", files)
     return seconds(BINARY, "convert", export, "--to", "databricks", "--out", folder / "out")
 
 
 def main(folder: Path) -> None:
     for count in (1, 2000):
-        taken = convert(folder / f"jobs{count}", *(enrich(f"job{number}") for number in range(count)))
-        print(f"convert, {count} jobs: {taken:.2f} s", flush=True)
+        names = [f"job{number}" for number in range(count)]
+        kettle = {path: text for name in names for path, text in kettle_enrich(name).items()}
+        for tool, files in (("Talend", talend.project(*map(enrich, names))), ("Pentaho", kettle)):
+            print(f"convert, {count} {tool} jobs: {convert(folder / f'{tool}{count}', files):.2f} s", flush=True)
     for count in (1000, 1_000_000):
         place = folder / f"rows{count}"
-        convert(place, enrich("enrich"), upsert())
+        convert(place, talend.project(enrich("enrich"), upsert()) | kettle_enrich("kettle_enrich"))
         days = [f"2024-{n % 12 + 1:02}-{n % 28 + 1:02}" for n in range(84)]
         sales = "".join(f"{n};{n % 997};{days[n % 84]};item {n % 5003};{n % 811}.25\n" for n in range(count))
         shops = "".join(f"{n};city {n}\n" for n in range(990))
         data = talend.write(place / "in", {"sales.csv": sales, "shops.csv": shops})
-        for job in ("enrich", "upsert"):
+        for job in ("enrich", "kettle_enrich", "upsert"):
             taken = seconds(BINARY, "run", place / "out", job, "--file", "/in", data)
-            by_hand = seconds(os.environ["DECANT_PYTHON"], Path(__file__).with_name("by_hand.py"), job, data)
+            script = Path(__file__).with_name("by_hand.py")
+            by_hand = seconds(os.environ["DECANT_PYTHON"], script, job.removeprefix("kettle_"), data)
             print(f"run {job}, {count} rows: {taken:.1f} s, by hand {by_hand:.1f} s", flush=True)
-    print(f"check, both jobs: {seconds(BINARY, 'check', place / 'out'):.1f} s")
+    print(f"check, three jobs: {seconds(BINARY, 'check', place / 'out'):.1f} s")
 
 
 if __name__ == "__main__":
