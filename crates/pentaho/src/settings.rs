@@ -1,16 +1,16 @@
 //! The XML of a step or an entry, which keeps account of what has been read.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 
 use decant_source::xml::Element;
+use rustc_hash::FxHashSet;
 
 /// Documents are kept for the whole conversion.
 pub type Xml = &'static Element<'static>;
 
 /// The elements that have been read, by their addresses.
 #[derive(Default)]
-pub struct Seen(RefCell<HashSet<*const Element<'static>>>);
+pub struct Seen(RefCell<FxHashSet<*const Element<'static>>>);
 
 /// What a setting holds when it is off.
 const OFF: [&str; 12] = ["", "N", "n", "no", "false", "F", "0", "-1", "-2", "none", "None", "-"];
@@ -29,13 +29,13 @@ impl<'a> Settings<'a> {
 
     /// The elements at a path such as `fields/field`.
     pub fn all(self, path: &str) -> Vec<Settings<'a>> {
-        path.split('/').fold(vec![self], |found, name| {
+        path.split(['/']).fold(vec![self], |found, name| {
             found.iter().flat_map(|owner| owner.element.all(name)).map(|element| Settings { element, ..self }).collect()
         })
     }
 
     pub fn child(self, path: &str) -> Option<Settings<'a>> {
-        let element = path.split('/').try_fold(self.element, |owner, name| owner.child(name))?;
+        let element = path.split(['/']).try_fold(self.element, |owner, name| owner.child(name))?;
         Some(Settings { element, ..self })
     }
 

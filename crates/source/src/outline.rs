@@ -14,6 +14,7 @@ fn settings<'e>(element: &'e Element<'_>, shortest: usize) -> impl Iterator<Item
     attributes
         .chain(own)
         .chain(leaves)
+        .filter(move |(_, value)| value.len() >= shortest)
         .map(|(name, value)| (name, value.trim()))
         .filter(move |(_, value)| value.len() >= shortest)
 }

@@ -139,8 +139,12 @@ impl Redactor {
 }
 
 fn placed(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let long_enough = text.len() > 4;
-    let places = long_enough.then(|| PLACES.captures_iter(text.as_bytes())).into_iter().flatten();
+    // Most texts are short names.
+    let is_name = text.len() < 20 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let places = (text.len() > 4 && !is_name && PLACES.is_match(text.as_bytes()))
+        .then(|| PLACES.captures_iter(text.as_bytes()))
+        .into_iter()
+        .flatten();
     let ranges = places.filter_map(|place| Some(place.iter().skip(1).flatten().next()?.range()));
     ranges.filter(|range| !stands_for_a_value(text[range.clone()].trim()))
 }

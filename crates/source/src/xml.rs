@@ -10,6 +10,7 @@ use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesStart, Event};
+use thin_vec::ThinVec;
 
 const DEEPEST: usize = 500;
 
@@ -17,15 +18,15 @@ const DEEPEST: usize = 500;
 pub struct Element<'a> {
     pub name: &'a str,
     pub line: u32,
-    pub children: Vec<Element<'a>>,
+    pub children: ThinVec<Element<'a>>,
     pub text: Cow<'a, str>,
-    attributes: Vec<(&'a str, Cow<'a, str>)>,
+    attributes: ThinVec<(&'a str, Cow<'a, str>)>,
 }
 
 impl<'a> Element<'a> {
     /// An element without a name or content.
     pub fn empty(line: u32) -> Element<'a> {
-        Element { name: "", line, children: Vec::new(), text: Cow::Borrowed(""), attributes: Vec::new() }
+        Element { name: "", line, children: ThinVec::new(), text: Cow::Borrowed(""), attributes: ThinVec::new() }
     }
 
     pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -140,7 +141,7 @@ pub fn parse(text: &str) -> Result<Element<'_>, Error> {
 fn element<'a>(tag: &BytesStart<'_>, source: &'a str, line: u32) -> Result<Element<'a>, quick_xml::Error> {
     let content = &source[1..=tag.len()];
     let name = &content[..tag.name().0.len()];
-    let mut attributes = Vec::new();
+    let mut attributes = ThinVec::new();
     for attribute in Attributes::new(content, name.len()).with_checks(false) {
         let attribute = attribute?;
         let value = match attribute.value {

@@ -128,7 +128,7 @@ pub fn is(token: &Token, keywords: &str) -> bool {
 }
 
 pub fn listed(word: &str, words: &str) -> bool {
-    words.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    words.as_bytes().split(|byte| *byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// A place in a list of tokens.

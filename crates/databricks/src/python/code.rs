@@ -30,13 +30,14 @@ impl Display for Py {
     }
 }
 
-fn joined(items: impl IntoIterator<Item = Py>) -> String {
-    let mut all = String::new();
+fn joined<const N: usize>(start: [&str; N], items: impl IntoIterator<Item = Py>, end: &str) -> String {
+    let mut all = String::with_capacity(start.iter().map(|part| part.len()).sum::<usize>() + 56);
+    all.extend(start);
     for (index, item) in items.into_iter().enumerate() {
         all.push_str(if index == 0 { "" } else { ", " });
         all.push_str(&item.code);
     }
-    all
+    all + end
 }
 
 impl Py {
@@ -59,6 +60,9 @@ impl Py {
     }
 
     pub fn text(text: &str) -> Py {
+        if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
+            return Py::atom(["\"", text, "\""].concat());
+        }
         let mut code = String::with_capacity(text.len() + 2);
         code.push('"');
         for letter in text.chars() {
@@ -76,30 +80,31 @@ impl Py {
     }
 
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Py>) -> Py {
-        Py::atom(format!("{function}({})", joined(arguments)))
+        Py::atom(joined([function, "("], arguments, ")"))
     }
 
     pub fn method(&self, name: &str, arguments: impl IntoIterator<Item = Py>) -> Py {
-        Py::call(&format!("{}.{name}", self.at_least(Prec::Atom)), arguments)
+        let [open, close] = if self.prec == Prec::Atom { ["", "."] } else { ["(", ")."] };
+        Py::atom(joined([open, &self.code, close, name, "("], arguments, ")"))
     }
 
     pub fn keyword(name: &str, value: Py) -> Py {
-        Py::atom(format!("{name}={value}"))
+        Py::atom([name, "=", &value.code].concat())
     }
 
     pub fn list(items: impl IntoIterator<Item = Py>) -> Py {
-        Py::atom(format!("[{}]", joined(items)))
+        Py::atom(joined(["["], items, "]"))
     }
 
     pub fn tuple(items: impl IntoIterator<Item = Py>) -> Py {
         let items: Vec<Py> = items.into_iter().collect();
-        let comma = if items.len() == 1 { "," } else { "" };
-        Py::atom(format!("({}{comma})", joined(items)))
+        let end = if items.len() == 1 { ",)" } else { ")" };
+        Py::atom(joined(["("], items, end))
     }
 
     pub fn dict<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, Py)>) -> Py {
         let entry = |(key, value): (K, Py)| Py::atom(format!("{}: {value}", Py::text(key.as_ref())));
-        Py::atom(format!("{{{}}}", joined(entries.into_iter().map(entry))))
+        Py::atom(joined(["{"], entries.into_iter().map(entry), "}"))
     }
 
     pub fn lambda(body: &Py) -> Py {

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
+
 use super::LINE_LENGTH;
 
 /// Each name with what is imported and from where, in the order in which Ruff sorts them.
@@ -62,7 +64,7 @@ fn names(code: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn mentions(code: &str, name: &str) -> bool {
-    names(code).any(|found| found == name)
+    code.contains(name) && names(code).any(|found| found == name)
 }
 
 pub struct Imports<'a> {
@@ -72,7 +74,7 @@ pub struct Imports<'a> {
 
 impl Imports<'_> {
     pub fn of(&self, code: &str) -> String {
-        let used: BTreeSet<&str> = names(code).collect();
+        let used: FxHashSet<&str> = names(code).collect();
         let mut text = String::new();
         for group in [STANDARD, SPARK] {
             let found: Vec<_> = group.iter().filter(|(name, ..)| used.contains(name)).collect();

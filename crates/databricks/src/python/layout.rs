@@ -1,7 +1,11 @@
 //! Ruff's layout. Formatting is most of the cost of a conversion, so Ruff is not shown what it would leave as it is:
-//! runs of comments, and short items of a bracket that must take a line for each.
+//! runs of comments and short statements, and short items of a bracket that must take a line for each.
 
 use std::fmt::Write as _;
+use std::sync::LazyLock;
+
+use memchr::memmem;
+use regex::bytes::Regex;
 
 use super::LINE_LENGTH;
 
@@ -11,7 +15,7 @@ const MARK: &str = "_set_aside_";
 
 /// Lays the source out as `ruff format` does, which also shows that it parses.
 pub fn formatted(source: &str) -> Result<String, String> {
-    if source.contains(MARK) {
+    if memmem::find(source.as_bytes(), MARK.as_bytes()).is_some() {
         return by_ruff(source);
     }
     let outline = Outline::of(source);
@@ -27,26 +31,46 @@ fn by_ruff(source: &str) -> Result<String, String> {
     }
 }
 
+/// Whether Ruff would leave the code as it is, on a line of its own. It respells quotes, powers and slices.
+fn is_settled(code: &str, indent: usize) -> bool {
+    static RESPELT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[^ -~]|\\|\*\*|,\)|"""|\[.*:"#));
+    indent + code.len() < WIDTH && !RESPELT.is_match(code.as_bytes())
+}
+
+/// The same for a line. It must be a simple statement without outer parentheses, and no import.
+fn is_settled_statement(line: &str) -> bool {
+    static OTHER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"^ *([@("]|$|from |import |(return|assert) \()|= \(|#|:$"#));
+    is_settled(line, 0) && !OTHER.is_match(line.as_bytes())
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?-u){text}")).expect("the pattern is valid")
+}
+
 /// Source in which marks stand for runs of lines.
 #[derive(Default)]
 struct Outline<'a> {
     text: String,
-    runs: Vec<Vec<&'a str>>,
+    /// Each with what ends its lines.
+    runs: Vec<(Vec<&'a str>, &'static str)>,
 }
 
 impl<'a> Outline<'a> {
     fn of(source: &'a str) -> Outline<'a> {
         let (mut outline, mut lines, mut in_docstring) = (Outline::default(), source.lines().peekable(), false);
+        let indent_of = |line: &str| line.bytes().take_while(|byte| *byte == b' ').count();
         while let Some(line) = lines.next() {
-            let indent = line.len() - line.trim_start().len();
-            let start = line.get(..=indent).unwrap_or_default();
-            if !in_docstring && start.ends_with('#') {
-                let run =
-                    [line].into_iter().chain(std::iter::from_fn(|| lines.next_if(|next| next.starts_with(start))));
-                let run = run.map(str::trim).collect();
-                outline.text += start;
-                outline.text.push(' ');
-                outline.mark(run);
+            let indent = indent_of(line);
+            let is_comment = line[indent..].starts_with('#');
+            if !in_docstring && (is_comment || is_settled_statement(line)) {
+                let goes_on = |next: &&str| {
+                    indent_of(next) == indent
+                        && if is_comment { next[indent..].starts_with('#') } else { is_settled_statement(next) }
+                };
+                let run = [line].into_iter().chain(std::iter::from_fn(|| lines.next_if(goes_on)));
+                outline.text.extend([&line[..indent], if is_comment { "# " } else { "" }]);
+                outline.mark(run.map(str::trim).collect(), "\n");
             } else if in_docstring || line.contains("\"\"\"") {
                 in_docstring ^= line.matches("\"\"\"").count() % 2 == 1;
                 outline.text += line;
@@ -60,9 +84,9 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    fn mark(&mut self, run: Vec<&'a str>) {
+    fn mark(&mut self, run: Vec<&'a str>, end: &'static str) {
         _ = write!(self.text, "{MARK}{}", self.runs.len());
-        self.runs.push(run);
+        self.runs.push((run, end));
     }
 
     /// Adds code that will start at about this indent.
@@ -88,25 +112,22 @@ impl<'a> Outline<'a> {
 
     /// The last comma makes Ruff give each its line.
     fn items(&mut self, items: &[&'a str], in_braces: bool, indent: usize) {
-        let is_final = |item: &&str| {
-            let may_change = ["\\", "**", ",)"].iter().any(|part| item.contains(part));
-            indent + item.len() < WIDTH && item.is_ascii() && !may_change && !(item.contains('[') && item.contains(':'))
-        };
-        for run in items.chunk_by(|left, right| is_final(left) && is_final(right)) {
-            if is_final(&run[0]) {
-                self.mark(run.to_vec());
-                let is_named = run[0]
-                    .trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_')
-                    .starts_with('=');
+        let judged: Vec<(&str, bool)> = items.iter().map(|item| (*item, is_settled(item, indent))).collect();
+        for run in judged.chunk_by(|left, right| left.1 && right.1) {
+            let (first, is_settled) = run[0];
+            if is_settled {
+                self.mark(run.iter().map(|(item, _)| *item).collect(), ",\n");
+                let is_named =
+                    first.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_').starts_with('=');
                 self.text += if is_named {
                     "=0"
-                } else if in_braces && run[0].contains("\": ") {
+                } else if in_braces && first.contains("\": ") {
                     ": 0"
                 } else {
                     ""
                 };
             } else {
-                self.code(run[0], indent);
+                self.code(first, indent);
             }
             self.text += ", ";
         }
@@ -114,22 +135,20 @@ impl<'a> Outline<'a> {
 
     /// `None` if a run turns out to stand too far to the right.
     fn restored(&self, formatted: &str) -> Option<String> {
-        let mut text = String::with_capacity(2 * formatted.len());
-        for line in formatted.split_inclusive('\n') {
-            let Some((before, after)) = line.split_once(MARK) else {
-                text += line;
-                continue;
-            };
-            let number = after.split(|letter: char| !letter.is_ascii_digit()).next()?;
-            let (indent, end) = before.strip_suffix("# ").map_or((before, ",\n"), |indent| (indent, "\n"));
-            for one in self.runs.get(number.parse::<usize>().ok()?)? {
-                if !indent.trim().is_empty() || (end != "\n" && indent.len() + one.len() >= WIDTH) {
-                    return None;
-                }
-                text.extend([indent, one, end]);
+        let (mut text, mut done) = (String::with_capacity(4 * formatted.len()), 0);
+        for (at, (run, end)) in memmem::find_iter(formatted.as_bytes(), MARK).zip(&self.runs) {
+            let start = formatted[..at].rfind('\n').map_or(0, |before| before + 1);
+            let indent = &formatted[start..at];
+            let indent = indent.strip_suffix("# ").unwrap_or(indent);
+            let fits = |one: &&str| *end == "\n" || indent.len() + one.len() < WIDTH;
+            if !indent.trim().is_empty() || !run.iter().all(fits) {
+                return None;
             }
+            text += &formatted[done..start];
+            run.iter().for_each(|one| text.extend([indent, one, end]));
+            done = at + formatted[at..].find('\n')? + 1;
         }
-        Some(text)
+        Some(text + &formatted[done..])
     }
 }
 

@@ -1,6 +1,7 @@
 //! Names that are valid, readable and unique.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use super::imports::is_importable;
 
@@ -31,6 +32,10 @@ pub fn snake(name: &str) -> String {
         if letter.is_uppercase() && (before.is_some_and(char::is_lowercase) || ends_run) {
             spelt.push('_');
         }
+        if letter.is_ascii() {
+            spelt.push(if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { '_' });
+            continue;
+        }
         let lower = letter.to_lowercase().next().unwrap_or('_');
         let plain = ACCENTED
             .chars()
@@ -39,7 +44,7 @@ pub fn snake(name: &str) -> String {
             .map_or(lower, |(_, plain)| plain);
         spelt.push(if plain.is_ascii_alphanumeric() { plain } else { '_' });
     }
-    let mut name = spelt.split('_').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+    let mut name = spelt.split(['_']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
     name.truncate(LONGEST);
     match name.chars().next() {
         None => "unnamed".to_owned(),
@@ -56,7 +61,8 @@ impl Namer {
     /// The name in snake case, and not a word that Python or the generated code needs.
     pub fn spelling(wanted: &str) -> String {
         let name = snake(wanted);
-        if RESERVED.split(' ').any(|word| word == name) || is_importable(&name) { format!("{name}_") } else { name }
+        static WORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| RESERVED.split(' ').collect());
+        if WORDS.contains(&*name) || is_importable(&name) { format!("{name}_") } else { name }
     }
 
     /// `name`, then `name_2`, `name_3` and so on.

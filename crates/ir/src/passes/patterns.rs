@@ -47,7 +47,7 @@ fn new_version<'f>(flow: &'f Flow, op: &Op, update: &TableWrite) -> Option<&'f O
 }
 
 fn of_flow(job: &Job, flow: &Flow, found: &mut Vec<(Name, &'static str, String)>) {
-    let plan = Plan::of(flow);
+    let plan = std::cell::LazyCell::new(|| Plan::of(flow));
     let queries: Vec<(&Op, String)> = flow.ops.iter().filter_map(|op| Some((op, looked_up(job, flow, op)?))).collect();
     for (op, _) in &queries {
         found.push((op.component.clone(), "lookup-as-join", "Its lookup for each row is one join.".to_owned()));

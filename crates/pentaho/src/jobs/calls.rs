@@ -43,7 +43,8 @@ pub fn argument(number: usize) -> String {
 }
 
 fn mentions(element: Xml, text: &str) -> bool {
-    element.text.contains(text) || element.children.iter().any(|child| mentions(child, text))
+    (element.text.len() >= text.len() && element.text.contains(text))
+        || element.children.iter().any(|child| mentions(child, text))
 }
 
 /// The parameters that the document declares.

@@ -27,6 +27,18 @@ pub fn child<'a>(asking: &Part<'a>, document: &'a Document, element: Xml) -> Opt
     Part { reading: asking.reading, name: "".into(), settings, document, bound: &[] }.referenced(wanted).ok()
 }
 
+/// The steps and entries that run another document, each with the settings that may name it, in lower case.
+fn calls(document: Xml) -> Vec<(Xml, Vec<String>)> {
+    let is_call = |kind: &str| ["TRANS", "JOB"].contains(&kind) || kind.ends_with("Executor");
+    let all = entries(document).chain(document.all("step")).filter(|element| is_call(element.child_text("type")));
+    let texts = |element: Xml| {
+        let settings =
+            ["filename", "transname", "jobname", "trans_name", "job_name"].map(|name| element.child_text(name));
+        settings.iter().filter(|text| !text.is_empty()).map(|text| text.to_lowercase().replace("%20", " ")).collect()
+    };
+    all.map(|element| (element, texts(element))).collect()
+}
+
 struct Search<'p, 'a> {
     asking: &'p Part<'a>,
     /// The steps and entries that the search has come by.
@@ -48,16 +60,11 @@ impl<'a> Search<'_, 'a> {
     fn given_to(&mut self, called: &'a Document) {
         let file = called.header.file.rsplit('/').next().unwrap_or_default();
         let names = [file.rsplit_once('.').map_or(file, |(stem, _)| stem), &called.header.name].map(str::to_lowercase);
-        let may_name = |element: &Xml| {
-            let settings = ["filename", "transname", "jobname", "trans_name", "job_name"].iter();
-            let kind = element.child_text("type");
-            (["TRANS", "JOB"].contains(&kind) || kind.ends_with("Executor"))
-                && settings.map(|setting| element.child_text(setting).to_lowercase().replace("%20", " ")).any(|text| {
-                    text.ends_with('}') || text.contains("}.") || names.iter().any(|name| text.contains(name))
-                })
-        };
+        let may_name =
+            |text: &str| text.ends_with('}') || text.contains("}.") || names.iter().any(|name| text.contains(name));
         for document in &self.asking.reading.project.documents {
-            for element in entries(document.element).chain(document.element.all("step")).filter(may_name) {
+            let calls = document.calls.get_or_init(|| calls(document.element));
+            for &(element, _) in calls.iter().filter(|(_, texts)| texts.iter().any(|text| may_name(text))) {
                 if !child(self.asking, document, element).is_some_and(|child| ptr::eq(child, called)) {
                     continue;
                 }

@@ -24,6 +24,8 @@ pub struct Document {
     pub element: Xml,
     /// Whether its file is the export of a whole repository.
     pub in_repository: bool,
+    /// Its calls, once a search for result rows has listed them.
+    pub calls: std::sync::OnceLock<Vec<(Xml, Vec<String>)>>,
 }
 
 /// A file of names and values, such as `kettle.properties`.
@@ -131,7 +133,12 @@ impl Project {
             let name = name.unwrap_or_else(|| file.stem().rsplit('/').next().unwrap_or_default());
             let id = distinct(&format!("{}/{name}", file.path), |id| ids.insert(id.to_owned()));
             let header = JobHeader { id, name: name.into(), tool: "pentaho", file: file.path.clone() };
-            self.documents.push(Document { header, element, in_repository: root.name == "repository" });
+            self.documents.push(Document {
+                header,
+                element,
+                in_repository: root.name == "repository",
+                calls: Default::default(),
+            });
         }
         let shared = root.all("connection").filter(|_| root.name == "sharedobjects");
         let connections = shared.chain(Some(root).filter(|root| root.name == "connection"));

@@ -69,7 +69,7 @@ impl<'a> Part<'a> {
             agreeing.filter(|(_, (own, its))| own == its).count()
         };
         let is_named = |document: &&Document| {
-            let stem = bare(&document.header.file).rsplit('/').next().unwrap_or_default();
+            let stem = bare(&document.header.file).rsplit(['/']).next().unwrap_or_default();
             same_name(stem, last) || same_name(&document.header.name, last)
         };
         let score = |document: &Document| {

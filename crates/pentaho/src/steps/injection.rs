@@ -150,6 +150,7 @@ fn convert(step: &Step<'_>) -> Result<()> {
         header: template.header.clone(),
         element: Box::leak(Box::new(filled)),
         in_repository: template.in_repository,
+        calls: Default::default(),
     };
     let caller = Caller { shown: step.get("source_step"), ..step.caller_of(template, RefCell::default())? };
     crate::transformation::add_steps(step.reading, &document, Some(&caller))?;
