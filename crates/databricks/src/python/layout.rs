@@ -94,15 +94,19 @@ impl<'a> Outline<'a> {
         while let Some((open, items, close)) = Some(code).filter(|code| code.len() > WIDTH).and_then(first_bracket) {
             self.text += &code[..=open];
             let inside = &code[open + 1..close];
+            // A chain of calls may get parentheses, and so one more level.
+            let inner = indent + if close + 1 == code.len() && !code.starts_with('.') { 4 } else { 8 };
             // Commas also part the names of a lambda or a loop.
             let is_listing = || !items.iter().any(|item| item.starts_with("lambda ") || item.contains(" for "));
             if items.len() > 1 && inside.len() > WIDTH && inside.chars().count() > WIDTH && is_listing() {
-                // A chain of calls may get parentheses, and so one more level.
-                let is_chained =
-                    code[close..].starts_with(").") || self.text.ends_with(").") || code[..open].starts_with('.');
-                self.items(&items, code[open..].starts_with('{'), indent + if is_chained { 8 } else { 4 });
+                // A tuple of one mark would stay on its line.
+                let is_tuple =
+                    code[open..].starts_with('(') && !code[..open].ends_with(|end: char| end.is_alphanumeric());
+                for items in <[_; 2]>::from(items.split_at(usize::from(is_tuple))) {
+                    self.items(items, code[open..].starts_with('{'), inner);
+                }
             } else {
-                self.code(inside, indent + 4);
+                self.code(inside, inner);
             }
             self.text += &code[close..=close];
             code = &code[close + 1..];
@@ -194,9 +198,10 @@ mod tests {
         let many = |item: &str| (0..30).map(|n| item.replace('N', &n.to_string())).collect::<Vec<_>>().join(", ");
         let long = format!("f({})", many("\"a, (b\""));
         let source = format!(
-            "A = [{}, {long}, \"\\\"\"]\ndef f(rows):\n    \"\"\"x\n    # y\n    \"\"\"\n    # one\n    # \n    \
+            "A = [{}, {long}, ({}), \"\\\"\"]\ndef f(rows):\n    \"\"\"x\n    # y\n    \"\"\"\n    # one\n    # \n    \
              return rows.select(1, {}).filter({{{}}}).map(lambda a, b: {long})\n",
             many("Field(\"cN\", N)"),
+            many("name_N"),
             many("kN=N"),
             many("\"kN\": N"),
         );
