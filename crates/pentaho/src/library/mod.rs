@@ -61,6 +61,16 @@ pub fn converted(value: Expr, to: Type, origin: &Name) -> Expr {
 
 /// A call of a function of `steps.java`.
 pub fn call(name: &str, arguments: impl IntoIterator<Item = Expr>, origin: &Name) -> Result<Expr> {
+    call_in((&STEPS, CLASS), name, arguments, origin)
+}
+
+/// A call of a function of any compiled class of the library.
+pub fn call_in(
+    (classes, class): (&Classes, &str),
+    name: &str,
+    arguments: impl IntoIterator<Item = Expr>,
+    origin: &Name,
+) -> Result<Expr> {
     let typed = |value: Expr| {
         let ty = match value.ty() {
             Type::Int32 => JType::INT,
@@ -72,7 +82,7 @@ pub fn call(name: &str, arguments: impl IntoIterator<Item = Expr>, origin: &Name
         };
         Typed::new(value, ty)
     };
-    let called = STEPS.call(CLASS, name, &arguments.into_iter().map(typed).collect::<Vec<_>>(), origin);
+    let called = classes.call(class, name, &arguments.into_iter().map(typed).collect::<Vec<_>>(), origin);
     called.unwrap_or_else(|| Err(unsupported(name))).map(|(result, _)| result.expr)
 }
 

@@ -3,14 +3,14 @@
 use std::sync::{Arc, LazyLock};
 
 use decant_ir::{Expr, Module, Prim, TextForms, Type};
-use decant_java::{Classes, JType, Trust, Typed};
+use decant_java::{Classes, Trust};
 
 use crate::convert::{KINDS, is_null, turns_out};
 use crate::meta::{Meta, Trim, size};
 use crate::rows::Value;
 use crate::settings::Settings;
 use crate::step::Step;
-use crate::{Result, unsupported};
+use crate::{Result, library};
 
 static TEXT: LazyLock<Classes> =
     LazyLock::new(|| Classes::compile(&[include_str!("files.java")], Trust::Library, None, |class| class.into()));
@@ -21,10 +21,7 @@ pub fn modules() -> Vec<Arc<Module>> {
 
 /// A call of a function of `files.java`.
 pub fn call(step: &Step<'_>, name: &str, arguments: &[Expr]) -> Result<Expr> {
-    let typed =
-        |value: &Expr| Typed::new(value.clone(), if value.ty() == Type::Text { JType::String } else { JType::INT });
-    let called = TEXT.call("KettleText", name, &arguments.iter().map(typed).collect::<Vec<_>>(), &step.name);
-    called.unwrap_or_else(|| Err(unsupported(name))).map(|(result, _)| result.expr)
+    library::call_in((&TEXT, "KettleText"), name, arguments.iter().cloned(), &step.name)
 }
 
 /// Those of a field without metadata.
